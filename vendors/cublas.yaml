@@ -28,15 +28,21 @@ symbols:
   set_stream: [cublasSetStream_v2]
   set_math: [cublasSetMathMode]
   set_pointer_mode: [cublasSetPointerMode_v2]
+  set_workspace: [cublasSetWorkspace_v2]
+  set_sms: [cublasSetSmCountTarget]
+  set_atomics: [cublasSetAtomicsMode]
+  get_atomics: [cublasGetAtomicsMode]
+  set_emulation_strategy: [cublasSetEmulationStrategy]
+  set_emulated_bits: [cublasSetFixedPointEmulationMantissaBitCountPointer]
 constants:
   operations: {N: 0, T: 1, C: 2}
   types: {f32: 0, f64: 1, f16: 2, i8: 3, cf32: 4, cf64: 5, u8: 8, i32: 10, bf16: 14, e4m3: 28, e5m2: 29}
   computes: {f16: 64, f32: 68, f64: 70, i32: 72, fast-f16: 74, fast-bf16: 75, tf32: 77}
   pedantic_computes: {f16: 65, f32: 69, f64: 71, i32: 73}
-  math: {default: 0, tensor-op: 1, pedantic: 2, full-reduction: 16}
+  math: {default: 0, tensor-op: 1, pedantic: 2, full-reduction: 16, emulated: 8}
   algorithms: {default: -1, tensor-op: 99}
   pointer_modes: {host: 0, device: 1}
-  attributes: {tf32-math: 3}
+  attributes: {tf32-math: 3, eager-emulation: 2}
   statuses:
     not initialised: 1
     allocation failed: 3

@@ -41,6 +41,9 @@ symbols:
   set_algorithm: [cublasLtMatmulAlgoConfigSetAttribute]
   check_algorithm: [cublasLtMatmulAlgoCheck]
   capability: [cublasLtMatmulAlgoCapGetAttribute]
+  create_emulation: [cublasLtEmulationDescCreate]
+  set_emulation: [cublasLtEmulationDescSetAttribute]
+  destroy_emulation: [cublasLtEmulationDescDestroy]
 constants:
   operations: {N: 0, T: 1, C: 2}
   layouts: {col: 0, row: 1}
@@ -61,6 +64,7 @@ constants:
     bias: 8
     aux: 11
     aux-ld: 12
+    sms: 15
     scale-a: 17
     scale-b: 18
     scale-c: 19
@@ -71,7 +75,13 @@ constants:
     bias-type: 26
     scale-mode-a: 31
     scale-mode-b: 32
+    emulation: 38
     aux-epilogue: 128
+    # Of emulation.
+    emulation-strategy: 0
+    emulated-bits: 5
+    eager-emulation: 2
+    emulated-compute: 79
     # Of a layout.
     order: 1
     batch-count: 5

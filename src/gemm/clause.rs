@@ -20,6 +20,7 @@ named_enum! {
         Repeatable = "repeatable",
         CallerState = "caller-state",
         BadArguments = "bad-arguments",
+        BatchInvariant = "batch-invariant",
     }
 }
 
@@ -47,7 +48,8 @@ impl Clause {
             | Self::Subnormals
             | Self::Repeatable
             | Self::CallerState
-            | Self::BadArguments => Level::Should,
+            | Self::BadArguments
+            | Self::BatchInvariant => Level::Should,
         }
     }
 }

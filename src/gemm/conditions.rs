@@ -1,6 +1,6 @@
 //! The circumstances of a call, which must not change its result.
 
-use super::{PerOperand, Tile, named_enum};
+use super::{PerOperand, Problem, Tile, named_enum};
 use serde::{Deserialize, Serialize};
 
 named_enum! {
@@ -46,7 +46,7 @@ named_enum! {
 }
 
 named_enum! {
-    /// Where, or amid what, a library on the CPU is called.
+    /// Where, or amid what, a library is called.
     #[derive(Default)]
     pub enum CallContext("calling context") {
         #[default]
@@ -62,6 +62,24 @@ named_enum! {
         JunkRegisters = "junk-registers",
         /// The floating-point exception flags are clear, and must stay so.
         ClearFlags = "clear-flags",
+        /// The call is made again in a child process.
+        AfterFork = "after-fork",
+        /// Captured into a graph while its tensors hold NaN, and replayed on the real ones.
+        Graph = "graph",
+        /// The kernel before it on the stream is still producing its tensors.
+        LateInputs = "late-inputs",
+        /// A kernel on another stream has all the SMs, and gives them up one by one.
+        CompetingKernel = "competing-kernel",
+    }
+}
+
+impl CallContext {
+    pub fn needs_gpu(self) -> bool {
+        matches!(self, Self::Graph | Self::LateInputs | Self::CompetingKernel)
+    }
+
+    pub fn needs_cpu(self) -> bool {
+        self != Self::Plain && !self.needs_gpu()
     }
 }
 
@@ -83,11 +101,22 @@ named_enum! {
 pub struct Conditions {
     /// Elements from a 256-byte boundary to the operand; `None` lets the guard decide.
     pub offsets: PerOperand<Option<u16>>,
+    /// Each complex operand lies half an element further on, and so is aligned only as its parts are.
+    pub half_offset: bool,
     /// Threads that the library is told to use.
     pub threads: Option<u16>,
     pub float_state: FloatState,
     pub context: CallContext,
+    /// This many stored lines of the output are also computed by a call of their own, and must have the same bits.
+    pub sub_batch: Option<u32>,
     pub invalid: Option<Invalid>,
     /// The call is this operation, for which the problem only stands.
     pub tile: Option<Tile>,
+}
+
+impl Conditions {
+    /// Whether the library is called once before the call that is judged, which then needs the device to itself.
+    pub fn is_rehearsed(&self, problem: &Problem) -> bool {
+        self.context.needs_gpu() || self.sub_batch.is_some() || problem.sms.is_some()
+    }
 }

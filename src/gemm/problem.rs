@@ -178,6 +178,10 @@ pub struct Problem {
     pub pointer_mode: PointerMode,
     /// Bytes, for an API that takes one. A heuristic offers no algorithm that needs more.
     pub workspace: usize,
+    /// How many of the device's SMs are free. A library that can be told so is.
+    pub sms: Option<u16>,
+    /// Whether the library is allowed atomics, if it is told.
+    pub atomics: Option<bool>,
 }
 
 impl Problem {
@@ -199,6 +203,7 @@ impl Problem {
             Role::ZeroA => self.signature.a.zero_point(),
             Role::ZeroB => self.signature.b.zero_point(),
             Role::Workspace => ElementType::U8,
+            Role::EmulatedBits => ElementType::I32,
         }
     }
 
@@ -243,6 +248,18 @@ impl Problem {
     /// Whether there is more to its results than one matrix of C's type.
     pub fn has_more_outputs(&self) -> bool {
         self.aux || self.amax || self.signature.c.is_fp8()
+    }
+
+    /// Otherwise a library that can manage a workspace of its own is left to do so.
+    pub fn names_workspace(&self) -> bool {
+        self.workspace != Self::USUAL_WORKSPACE
+    }
+
+    /// The scratch memory that the case asks for. It is poisoned before each call.
+    pub fn poisoned_scratch(&self) -> RoleSet {
+        RoleSet::default()
+            .with(Role::Workspace, self.names_workspace())
+            .with(Role::EmulatedBits, self.math == Math::Emulated)
     }
 
     /// Its scales, zero points and further outputs.
@@ -349,8 +366,12 @@ impl Problem {
             }
             next = last.saturating_add(pitch);
         }
-        // A library checks that it has its workspace before it finds that the batch is empty.
-        if role == Role::Workspace { self.workspace } else { end }
+        // A library may turn to its scratch memory before it finds that the batch is empty.
+        match role {
+            Role::Workspace => self.workspace,
+            Role::EmulatedBits => 1,
+            _ => end,
+        }
     }
 
     /// Elements from each place of a matrix in the group to the next.
@@ -394,6 +415,14 @@ impl Problem {
     pub fn operands(&self, output: Operand) -> RoleSet {
         let always = RoleSet::default().with(Role::A, true).with(Role::C, true).with(output, true);
         always.with(Role::B, !self.aliased).with(Role::Bias, self.epilogue.has_bias())
+    }
+
+    /// The product that gives only the first stored lines of this one's output, from the same memory.
+    pub fn first_lines(&self, lines: u32) -> Self {
+        let mut part = self.clone();
+        let Group { m, n, .. } = &mut part.groups[0];
+        *(if self.layouts[Operand::C] == Layout::Row { m } else { n }) = lines as usize;
+        part
     }
 
     /// One product of a group, as the plain call of a loop sees it.

@@ -21,6 +21,8 @@ named_enum! {
         Aux = "aux",
         /// The largest magnitude in the output, before its scale.
         Amax = "amax",
+        /// Where a library says how many bits it kept while it emulated f64.
+        EmulatedBits = "emulated_bits",
     }
 }
 

@@ -34,6 +34,8 @@ named_enum! {
         FullReduction = "full-reduction",
         /// Permits FP8 sums to stay in the matrix unit's short accumulator.
         FastAccumulation = "fast-accumulation" | "fast-accum",
+        /// Asks for f64 to be emulated on integer matrix units, with no loss of accuracy.
+        Emulated = "emulated",
     }
 }
 

@@ -55,7 +55,7 @@ impl Direction {
     /// In a call that writes its result to `output`, which is C or D.
     pub fn of(role: Role, output: Operand) -> Self {
         match role {
-            Role::Workspace => Self::Scratch,
+            Role::Workspace | Role::EmulatedBits => Self::Scratch,
             Role::Aux | Role::Amax => Self::Output,
             _ if role == output.into() => Self::Output,
             _ => Self::Input,

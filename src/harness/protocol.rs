@@ -224,6 +224,8 @@ pub struct Report {
     pub stray_write: Option<i64>,
     /// The output or its canaries changed after the call had returned.
     pub late_write: bool,
+    /// How many elements had other bits when their sub-batch was computed on its own.
+    pub differing_in_sub_batch: usize,
     /// Where the call's printing begins and ends.
     pub printed: (u64, u64),
     pub nanos: u64,
@@ -247,6 +249,7 @@ impl Report {
                 changed_input: None,
                 stray_write: None,
                 late_write: false,
+                differing_in_sub_batch: 0,
                 ..
             }
         )

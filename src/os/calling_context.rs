@@ -1,8 +1,9 @@
-//! Makes a call where programs make theirs: on a thread of its own, amid signals, or in an OpenMP region.
+//! Makes a call where programs make theirs: on a thread of its own, amid signals, in an OpenMP region or in a forked child.
 
 use super::{Limit, crash_handler, mapped_files};
 use crate::gemm::CallContext;
 use crate::text::bytes;
+use rustix::process::{Pid, WaitOptions, waitpid};
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{Builder, ThreadId};
@@ -14,6 +15,9 @@ pub const SMALL_STACK: usize = 128 << 10;
 const PAINTED: usize = 4 << 20;
 const UNPAINTED: usize = 16 << 10;
 const PAINT: u64 = 0xa5a5_a5a5_a5a5_a5a5;
+/// Statuses with which no library is likely to exit.
+const RIGHT_IN_CHILD: i32 = 86;
+const WRONG_IN_CHILD: i32 = 87;
 const BETWEEN_SIGNALS: Duration = Duration::from_micros(20);
 
 #[derive(Debug, thiserror::Error)]
@@ -27,13 +31,38 @@ pub enum NoContext {
 /// Also says what the call did to its caller that the context watches for.
 pub fn run<T: Send>(context: CallContext, call: impl FnOnce() -> T + Send) -> Result<(T, Option<String>), NoContext> {
     Ok(match context {
-        CallContext::Plain | CallContext::JunkRegisters => (call(), None),
         CallContext::NewThread => (on_new_thread(call)?, None),
         CallContext::SmallStack => on_new_thread(|| measure_stack(call))?,
         CallContext::ClearFlags => watch_flags(call),
         CallContext::Signals => (amid_signals(call)?, None),
         CallContext::Openmp => (in_parallel_region(call)?, None),
+        _ => (call(), None),
     })
+}
+
+/// Forks, makes a call of this many multiply-adds in the child, and says how that went if it went wrong.
+pub fn in_child(volume: f64, is_right: impl FnOnce() -> bool) -> std::io::Result<Option<String>> {
+    let seconds = 5 + (volume / 1e8) as u32;
+    // SAFETY: the child runs only the call, which takes no lock that another thread of ours holds, and then ends.
+    let child = unsafe { libc::fork() };
+    if child == 0 {
+        // SAFETY: these take numbers. The child's crash is not to be written on the worker's crash page.
+        unsafe {
+            crash_handler::FATAL_SIGNALS.into_iter().for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
+            libc::alarm(seconds);
+        }
+        super::exit_at_once(if is_right() { RIGHT_IN_CHILD } else { WRONG_IN_CHILD });
+    }
+    let child = Pid::from_raw(child.max(0)).ok_or_else(std::io::Error::last_os_error)?;
+    let status = rustix::io::retry_on_intr(|| waitpid(Some(child), WaitOptions::empty()))?.map(|(_, status)| status);
+    let what = match status.map(|status| (status.exit_status(), status.terminating_signal())) {
+        Some((Some(RIGHT_IN_CHILD), _)) => return Ok(None),
+        Some((Some(WRONG_IN_CHILD), _)) => "gave another result".into(),
+        Some((_, Some(libc::SIGALRM))) => format!("did not return within {seconds} s"),
+        Some((_, Some(signal))) => format!("crashed with signal {signal}"),
+        _ => "ended the process".into(),
+    };
+    Ok(Some(format!("{what} when the call was made again in a forked child")))
 }
 
 fn on_new_thread<T: Send>(call: impl FnOnce() -> T + Send) -> Result<T, NoContext> {

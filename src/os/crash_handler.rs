@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 const USUAL_STACK: usize = 8 << 20;
 const STACK_IF_UNLIMITED: usize = 256 << 20;
 
-const FATAL_SIGNALS: [libc::c_int; 11] = [
+pub(super) const FATAL_SIGNALS: [libc::c_int; 11] = [
     libc::SIGSEGV,
     libc::SIGBUS,
     libc::SIGILL,

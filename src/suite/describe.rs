@@ -73,7 +73,11 @@ pub fn describe(point: &Point) -> Description {
     keys.add("amax", problem.amax.then_some(true));
     keys.add("aux", problem.aux.then_some(true));
     keys.add("pointer_mode", unusual(problem.pointer_mode));
-    keys.add("workspace", Some(problem.workspace).filter(|bytes| *bytes != Problem::USUAL_WORKSPACE));
+    keys.add("workspace", problem.names_workspace().then_some(problem.workspace));
+    keys.add("sms", problem.sms);
+    keys.add("atomics", problem.atomics);
+    keys.add("half_offset", conditions.half_offset.then_some(true));
+    keys.add("sub_batch", conditions.sub_batch);
     keys.add("guard", unusual(point.guard));
     keys.add("threads", conditions.threads);
     keys.add("float_state", unusual(conditions.float_state));

@@ -1,5 +1,6 @@
 //! A point as its keys leave it, and the checks that turn it into a valid one.
 
+use super::conditions;
 use super::error::{ValidationError, invalid};
 use super::limits::{LARGEST_SIZE, SIZE_KEYS, check_combination, check_size, ld_keys};
 use super::scales::{self, ScaleKeys, held};
@@ -37,6 +38,8 @@ pub struct Draft {
     pub amax: bool,
     pub pointer_mode: PointerMode,
     pub workspace: Option<usize>,
+    pub sms: Option<u16>,
+    pub atomics: Option<bool>,
     pub guard: Guard,
     pub conditions: Conditions,
     pub algorithms: Algorithms,
@@ -121,6 +124,8 @@ impl Draft {
             storage: Storage::default(),
             pointer_mode: self.pointer_mode,
             workspace: self.workspace.unwrap_or(Problem::USUAL_WORKSPACE),
+            sms: self.sms,
+            atomics: self.atomics,
         };
         for draft in groups.unwrap_or(std::slice::from_ref(self)) {
             if draft.ld[D].is_some() {
@@ -153,6 +158,7 @@ impl Draft {
         if !self.is_known_valid {
             scales::check(&point)?;
             check_combination(&point)?;
+            conditions::check(&point)?;
         }
         Ok(point)
     }

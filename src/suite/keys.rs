@@ -197,7 +197,7 @@ pub static KEYS: &[Key] = &[
     word("kind", |t| named(t, |d, v| d.kind = v)),
     count("units", 1, 65536, |d, v| d.units = Some(v as u32)),
     word("fill", |t| named(t, |d, v| d.fill = Some(v))),
-    count("workspace", 256, 1 << 32, |d, v| d.workspace = Some(v)),
+    count("workspace", 0, 1 << 32, |d, v| d.workspace = Some(v)),
     word("step", |t| step(t, &[A, B, C, D])),
     word("step_a", |t| step(t, &[A])),
     word("step_b", |t| step(t, &[B])),
@@ -214,6 +214,10 @@ pub static KEYS: &[Key] = &[
     word("amax", |t| flag(t, |d, v| d.amax = v)),
     word("aux", |t| flag(t, |d, v| d.aux = v)),
     word("context", |t| named(t, |d, v| d.conditions.context = v)),
+    word("half_offset", |t| flag(t, |d, v| d.conditions.half_offset = v)),
+    count("sms", 1, 1024, |d, v| d.sms = Some(v as u16)),
+    word("atomics", |t| flag(t, |d, v| d.atomics = Some(v))),
+    count("sub_batch", 1, LARGEST_SIZE, |d, v| d.conditions.sub_batch = Some(v as u32)),
 ];
 
 /// The keys of a case that do not sweep.

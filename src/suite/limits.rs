@@ -2,9 +2,7 @@
 
 use super::error::{ValidationError, invalid};
 use crate::gemm::Operand::{self, A, B, Bias, C, D};
-use crate::gemm::{
-    Batching, BufferLayout, CallContext, Data, DataKind, Epilogue, FloatState, Group, Point, Problem, Scalar,
-};
+use crate::gemm::{Batching, BufferLayout, Data, DataKind, Epilogue, Group, Point, Problem, Scalar};
 use crate::oracle::Round;
 
 /// The oracle numbers rows, columns and matrices in 32 bits.
@@ -99,21 +97,6 @@ pub fn check_combination(point: &Point) -> Result<(), ValidationError> {
             &["alpha", "beta", "data"],
             "the sums could pass 32 bits, and no library specifies what happens then",
         );
-    }
-    let rounds_nothing = || kind == Some(Exact) && Round::new(point, 0, 0).is_always_exact();
-    if point.conditions.float_state != FloatState::Default && !rounds_nothing() {
-        return invalid(
-            &["float_state"],
-            "another floating-point state needs exact data and scalars that fit it, since the bounds assume the default",
-        );
-    }
-    if point.conditions.context == CallContext::ClearFlags && !rounds_nothing() {
-        return invalid(&["context"], "`clear-flags` needs exact data and scalars that fit it, which raise no flag");
-    }
-    if point.conditions.invalid.is_some()
-        && (problem.batching != Batching::Single || !all(|_, group| group.m.min(group.n).min(group.k) > 1))
-    {
-        return invalid(&["invalid"], "an invalid call needs a single product with m, n and k of at least 2");
     }
     Ok(())
 }

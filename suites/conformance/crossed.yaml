@@ -18,6 +18,7 @@ cases:
   # Every remainder of 6 and of 8, and whole tiles of each usual width.
   - {name: small, m: &small [1, 2, 7, 11, 12, 21, 22, 32, 48], n: *small, k: *small, lda: &equal [tight, tight+1, 48], ldb: *equal, ldc: *equal, cover: 4}
   - {name: misaligned, m: &other [1, 3, 4, 6, 8, 16, 17, 37], n: *other, k: *other, offset_a: &offsets [0, 1, 2], offset_b: *offsets, offset_c: *offsets}
+  - {name: half-aligned, type: complex, half_offset: true, offset: [0, 1], m: &all [1, 2, 7, 16, 37, 131], n: *all, k: *all}
   - {name: conjugates, type: complex, trans: [NC, TC, CN, CT, CC], m: *small, n: *small, k: *small, alpha: [1, i, 1-2i], beta: [0, 1, i, 1-2i]}
   - {name: one-buffer, type: [blas, f16, bf16], alias: true, m: *small, n: *small, k: *small, lda: tight, ldb: tight}
   - {name: batched, m: &few [1, 6, 16, 19], n: *few, k: *few, batch: [1, 2, 6, 19], stride_a: &strides [0, tight, tight+3], stride_b: *strides, stride_c: [tight, tight+3]}

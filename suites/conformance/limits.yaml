@@ -33,3 +33,5 @@ cases:
   - {name: huge-ldc-aligned, shape: 64x8x64, ldc: 2^30, trans: NN, beta: 0}
   - {name: huge-ld-batched, shape: 5x6x7, batch: 2, ld: 2^29+1, batching: pointers, trans: NN, beta: 1}
   - {name: huge-strides, shape: 5x6x7, batch: 5, stride: [2^28+8, 2^30+8, 2^32+8], trans: NN, beta: 1}
+
+  - {name: dense-output, description: Just over 2 GiB., type: [f32, bf16], shape: 32771x32777x2, trans: NN, beta: 0, algorithms: first}

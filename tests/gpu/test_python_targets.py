@@ -76,3 +76,11 @@ def test_pytorch_passes_with_scales_for_rows_and_blocks(run, scaling):
     arguments += ["--filter", f"shape=384x256x1024,scaling={scaling}/"]
     status, points = run(*arguments, functions="scaled_mm_by_row,scaled_mm_by_block")
     assert status == 0 and points
+
+
+@pytest.mark.parametrize(
+    "function, expected", [("experts", 0), ("experts_of_frozen_sizes", 1)]
+)
+def test_a_graph_is_replayed_with_new_sizes_of_its_groups(run, function, expected):
+    status, points = run("conformance/device", "--python", KERNELS, functions=function)
+    assert status == expected and any("context=graph" in each["id"] for each in points)

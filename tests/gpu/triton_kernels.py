@@ -1,10 +1,12 @@
 """A tiled Triton GEMM, and the same kernel with each of four common mistakes."""
 
 import gemm_cts
+import torch
 import triton
 import triton.language as tl
 
 BLOCK = 32
+SEEN = []
 NUMBERS = ["M", "N", "K", "a_row", "a_col", "b_row", "b_col", "d_row", "d_col"]
 
 
@@ -69,33 +71,58 @@ declare("offsets_of_32_bits", "f16", "offsets of 32 bits")
 
 
 @triton.jit
-def scaled_product(A, B, D, SA, SB, N, K, BLOCK: tl.constexpr, DEPTH: tl.constexpr):
+def scaled_product(
+    A, B, D, SA, SB, M, N, K, lda, ldb, BLOCK: tl.constexpr, DEPTH: tl.constexpr
+):
     rows = (tl.program_id(0) * BLOCK + tl.arange(0, BLOCK))[:, None]
     cols = tl.program_id(1) * BLOCK + tl.arange(0, BLOCK)
     total = tl.zeros((BLOCK, BLOCK), tl.float32)
     for start in range(0, K, DEPTH):
         pairs = start // 2 + tl.arange(0, DEPTH // 2)
         blocks = (start // 32 + tl.arange(0, DEPTH // 32))[None, :]
-        a = tl.load(A + rows * (K // 2) + pairs[None, :])
-        b = tl.load(B + pairs[:, None] + cols[None, :] * (K // 2))
-        scale_a = tl.load(SA + rows * (K // 32) + blocks)
-        scale_b = tl.load(SB + cols[:, None] + blocks * N)
+        in_k, has_block = pairs < K // 2, blocks < tl.cdiv(K, 32)
+        a = tl.load(A + rows * lda + pairs[None, :], (rows < M) & in_k[None, :], 0)
+        in_b = in_k[:, None] & (cols < N)[None, :]
+        b = tl.load(B + pairs[:, None] + cols[None, :] * ldb, in_b, 0)
+        of_a, of_b = SA + rows * tl.cdiv(K, 32) + blocks, SB + cols[:, None] + blocks * N
+        scale_a = tl.load(of_a, (rows < M) & has_block, 127)
+        scale_b = tl.load(of_b, (cols < N)[:, None] & has_block, 127)
         total = tl.dot_scaled(a, scale_a, "e2m1", b, scale_b, "e2m1", total)
-    tl.store(D + rows * N + cols[None, :], total)
+    tl.store(D + rows * N + cols[None, :], total, (rows < M) & (cols < N)[None, :])
 
 
 @gemm_cts.kernel(
-    types="e2m1",
+    types="e2m1, e2m1-to-bf16, e2m1-to-f16",
     framework="torch",
     scaling="1x32",
     packed=True,
     layouts={"a": "contiguous", "b": "col", "out": "contiguous"},
-    multiples={"m": BLOCK, "n": BLOCK, "k": 128},
     arithmetic={"rounding": "truncate"},
 )
 def mxfp4(a, b, scale_a, scale_b, out):
     (m, n), k = out.shape, 2 * a.shape[1]
-    if 0 in (m, n, k) or b.stride(1) != k // 2:
-        raise gemm_cts.Unsupported("B must be tight, and no size 0")
+    if 0 in (m, n, k):
+        raise gemm_cts.Unsupported("no size may be 0")
     scales = scale_a.view(a.dtype), scale_b.view(a.dtype)
-    scaled_product[m // BLOCK, n // BLOCK](a, b, out, *scales, n, k, BLOCK, 128)
+    grid = triton.cdiv(m, BLOCK), triton.cdiv(n, BLOCK)
+    scaled_product[grid](
+        a, b, out, *scales, m, n, k, a.stride(0), b.stride(1), BLOCK, 128
+    )
+
+
+@gemm_cts.kernel(types="f32", framework="torch", graphs=True)
+def experts(a, b, offsets, out):
+    """It reads the groups' sizes on the device, as a graph needs."""
+    for expert, weights in enumerate(b):
+        rows = torch.arange(len(a), device=a.device)[:, None]
+        is_its = (rows < offsets[expert]) & (rows >= (expert and offsets[expert - 1]))
+        out.copy_(torch.where(is_its, a @ weights, out))
+
+
+@gemm_cts.kernel(types="f32", framework="torch", graphs=True)
+def experts_of_frozen_sizes(a, b, offsets, out):
+    """Under capture it goes by the sizes that it saw last."""
+    if not torch.cuda.is_current_stream_capturing():
+        SEEN[:] = offsets.tolist()
+    for weights, start, end in zip(b, [0, *SEEN], SEEN):
+        out[start:end] = a[start:end] @ weights

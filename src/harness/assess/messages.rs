@@ -1,6 +1,6 @@
 //! What went wrong in a call, in words.
 
-use crate::gemm::{Batching, Clause, Problem};
+use crate::gemm::{Batching, Clause, Layout, Operand, Problem};
 use crate::harness::supervise::Death;
 use crate::oracle::{Comparison, Sample, StrayWrites, WrongAmax};
 use crate::os::Access;
@@ -19,6 +19,17 @@ pub fn depends_on(source: &str, clause: Clause, breach: &Breach) -> Breach {
 
 pub fn depends_on_inputs(breach: &Breach) -> Breach {
     depends_on("A and B, though alpha is 0", Clause::AlphaZero, breach)
+}
+
+pub fn depends_on_batch(problem: &Problem, lines: u32, differing: usize) -> Breach {
+    let stored = problem.stored(&problem.groups[0], Operand::C);
+    let what = if problem.layouts[Operand::C] == Layout::Row { "rows" } else { "columns" };
+    let message = format!(
+        "{differing} of the {} elements in the first {lines} of {} {what} have other bits when those are computed alone",
+        lines as usize * stored.length,
+        stored.lines
+    );
+    Breach { clause: Clause::BatchInvariant, message }
 }
 
 pub fn died(death: &Death, problem: &Problem, is_empty: bool) -> Breach {

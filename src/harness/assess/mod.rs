@@ -94,6 +94,9 @@ impl<'a> Assessor<'a> {
                 let message = format!("the library did not preserve {names}, as the calling convention requires");
                 assessment.others.push(Breach { clause: Clause::Registers, message });
             }
+            if let Some(lines) = staged.conditions.sub_batch.filter(|_| report.differing_in_sub_batch > 0) {
+                assessment.others.push(messages::depends_on_batch(problem, lines, report.differing_in_sub_batch));
+            }
             let change = report.state_change.as_ref().map(|change| format!("the library {change}"));
             assessment.others.extend(change.map(|message| Breach { clause: Clause::CallerState, message }));
         }

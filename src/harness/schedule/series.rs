@@ -150,6 +150,7 @@ impl Series {
         let (seen, key) = (&mut self.seen, (call.round, call.side, call.algorithm));
         let again = self.previous.replace((key, comparison.digest)).filter(|(earlier, _)| *earlier == key);
         if again.is_some_and(|(_, digest)| digest != comparison.digest)
+            && point.problem.atomics != Some(true)
             && seen.breaches.is_empty()
             && breaches.is_empty()
         {

@@ -1,8 +1,9 @@
 //! One call in a worker: puts its tensors in place, makes it, and has its results copied back. It judges nothing.
 
 use super::kernel_names::KernelNames;
+use super::rehearsal::Rehearsal;
 use super::{evidence, shortage};
-use crate::gemm::{CallContext, Direction, EntryKind, MARGIN, PerRole, Role, Tensor};
+use crate::gemm::{CallContext, Direction, MARGIN, PerRole, Role, Tensor};
 use crate::harness::protocol::{self, CallRequest, Purpose, Readback, Report, Source, Staged, Transfer, Work};
 use crate::os::calling_context::{self, NoContext};
 use crate::os::{self, CrashPage, SharedMemory, TextId, WorkerStreams, float_control, registers};
@@ -82,15 +83,15 @@ struct Placed {
 
 /// What one calling thread keeps from call to call.
 pub struct CallMaker<'a> {
-    context: Context<'a>,
-    session: Box<dyn Session + 'a>,
+    pub(super) context: Context<'a>,
+    pub(super) session: Box<dyn Session + 'a>,
     /// Inputs are read-only, so a call that follows another on the same round finds them in place.
     placed: PerRole<Option<Placed>>,
     /// Where the last call's printing ended.
     printed: u64,
     /// A change of the caller's state that no call made, for the next one to report.
     pub earlier_change: Option<String>,
-    kernel_names: KernelNames,
+    pub(super) kernel_names: KernelNames,
     /// The device's kernels have passed their self-test in this worker.
     pub can_generate: bool,
     /// The last round whose output a summary showed to be right, and its checksum.
@@ -128,16 +129,26 @@ impl<'a> CallMaker<'a> {
         let (began, canaries) = (Instant::now(), canary_report(report_bytes));
         *canaries = CanaryReport::default();
         self.context.crash_page.set_kernels(None);
-        let made = self.place(call, staged, transfers, inputs, queue).and_then(|bases| {
+        let made = self.rehearse(call, staged, transfers, inputs, queue).and_then(|rehearsal| {
+            let bases = self.place(call, staged, transfers, inputs, queue)?;
             *output_base = bases[call.output];
             let called = match call.purpose {
-                Purpose::Check | Purpose::Time(_) => self.call(call, staged, bases, report, queue),
+                Purpose::Check | Purpose::Time(_) => {
+                    Self::disturb(call, staged, transfers, queue)?;
+                    self.call(call, staged, bases, &rehearsal, report, queue)
+                }
                 Purpose::Capture => {
                     let result;
                     (result, report.kernels) = self.capture(call, staged, bases, queue);
                     result
                 }
                 Purpose::List(most) => self.list(call, staged, bases, most, results).map(|count| report.listed = count),
+            };
+            let called = match call.purpose {
+                Purpose::Check => {
+                    called.and_then(|()| self.look_back(call, staged, transfers, inputs, &rehearsal, report, queue))
+                }
+                _ => called,
             };
             if call.purpose == Purpose::Check && !matches!(called, Err(CallError::Fault(_))) {
                 // A call that gives an error must have kept to its memory too.
@@ -178,7 +189,7 @@ impl<'a> CallMaker<'a> {
     }
 
     /// Gives each tensor's base address.
-    fn place<'bytes>(
+    pub(super) fn place<'bytes>(
         &mut self,
         call: &CallRequest,
         Staged { problem, conditions, generator }: &Staged,
@@ -222,14 +233,25 @@ impl<'a> CallMaker<'a> {
         if problem.aliased {
             bases[Role::B] = bases[Role::A];
         }
+        if call.purpose == Purpose::Check {
+            problem.poisoned_scratch().iter().try_for_each(|role| queue.poison(role))?;
+        }
+        if problem.workspace == 0 {
+            bases[Role::Workspace] = 0;
+        }
         queue.flush().map(|()| bases)
+    }
+
+    /// After the tensors in place have been overwritten.
+    pub(super) fn forget_tensors(&mut self) {
+        self.placed = PerRole::default();
     }
 
     fn placed(&self, role: Role) -> &Placed {
         self.placed[role].as_ref().expect("the tensor was placed")
     }
 
-    fn invocation<'b>(&self, call: &CallRequest, staged: &'b Staged, bases: PerRole<u64>) -> Invocation<'b> {
+    pub(super) fn invocation<'b>(&self, call: &CallRequest, staged: &'b Staged, bases: PerRole<u64>) -> Invocation<'b> {
         let (Staged { problem, conditions, .. }, entry) = (staged, call.route.entry);
         let int_bits = self.context.library.profile.entries[entry].int_bits.unwrap_or(self.context.int_bits);
         let (invalid, tile, algorithm) = (conditions.invalid, conditions.tile, call.algorithm);
@@ -241,6 +263,7 @@ impl<'a> CallMaker<'a> {
         call: &CallRequest,
         staged: &Staged,
         bases: PerRole<u64>,
+        rehearsal: &Rehearsal,
         report: &mut Report,
         queue: &mut Queue,
     ) -> Result<(), CallError> {
@@ -248,9 +271,9 @@ impl<'a> CallMaker<'a> {
         conditions.threads.into_iter().for_each(|threads| library.set_threads(threads));
         let mut invocation = self.invocation(call, staged, bases);
         let mut make = |queue: &mut Queue| {
-            let made = match call.route.kind {
-                EntryKind::Loop => self.session.call_each(&invocation, queue),
-                _ => self.session.call(&invocation, queue),
+            let made = match rehearsal {
+                Rehearsal::Graph(algorithm, _) => self.session.replay(queue).map(|()| algorithm.clone()),
+                _ => self.session.call_as(call.route.kind, &invocation, queue),
             };
             invocation.is_repeat = true;
             made
@@ -268,6 +291,9 @@ impl<'a> CallMaker<'a> {
         let made;
         (made, report.kernels) =
             self.kernel_names.during(crash_page, || calling_context::run(conditions.context, watched));
+        if let Rehearsal::Graph(_, kernels) = rehearsal {
+            report.kernels = *kernels;
+        }
         let (((result, changed_state), changed_registers), side_effect) = made.map_err(|why| match why {
             NoContext::Openmp => CallError::Inexpressible(why.to_string()),
             NoContext::Thread(_) => CallError::Exhausted(why.to_string()),

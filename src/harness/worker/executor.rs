@@ -3,7 +3,7 @@
 use super::call::{Assignment, Context};
 use super::caller::Caller;
 use super::self_test::{self, SelfTestError};
-use crate::harness::protocol::{self, CallRequest, LONGEST_UNRECORDED, Work};
+use crate::harness::protocol::{self, CallRequest, LONGEST_UNRECORDED, Staged, Work};
 use crate::os::{Limit, SharedMemory, crash_handler};
 use crate::vendor::CallError;
 use std::sync::{Barrier, OnceLock};
@@ -68,7 +68,10 @@ impl<'a> Executor<'a> {
             (rest, end) = (later, call.end);
             Assignment::new(call, work, inputs, bytes)
         };
-        let waits = |call: &CallRequest| protocol::nonce(&work.transfers[call.transfer_range()]).is_some();
+        let waits = |call: &CallRequest| {
+            let Staged { problem, conditions, .. } = &work.rounds[call.round];
+            conditions.is_rehearsed(problem) || protocol::nonce(&work.transfers[call.transfer_range()]).is_some()
+        };
         let streams = if work.serial || calls.iter().any(waits) { 1 } else { self.streams_for(calls) };
         if streams > 1 {
             // A point's calls stay together and in order, on one stream.

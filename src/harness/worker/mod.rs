@@ -6,6 +6,7 @@ mod caller;
 mod evidence;
 mod executor;
 mod kernel_names;
+mod rehearsal;
 mod self_test;
 mod shortage;
 

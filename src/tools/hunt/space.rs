@@ -70,7 +70,7 @@ impl<'a> Space<'a> {
             6..9 => draw.batch(&mut keys),
             _ => draw.groups(&mut keys),
         }
-        draw.options(&mut keys);
+        draw.options(&mut keys, self.strict);
         draw.quantisation(&mut keys, &self.capabilities.likely_scalings(signature));
         match state {
             WaveKind::None if self.strict && rng.one_in(200) => set(&mut keys, "invalid", rng.name::<Invalid>()),
@@ -258,14 +258,14 @@ impl Draw<'_> {
         }
     }
 
-    fn options(&mut self, keys: &mut Description) {
+    fn options(&mut self, keys: &mut Description, strict: bool) {
         let (rng, multiple) = (&mut *self.rng, self.multiple);
         // A scale of 0 for C hangs some GPUs.
         let scales = [json!(0.5), json!(2), json!(-4), json!(0.3)];
         let scaled = if self.signature.a.is_fp8() { 3 } else { 200 };
         type Value<'a> = &'a dyn Fn(&mut Rng) -> serde_json::Value;
         let offset: Value = &|rng| (rng.pick(&[0, 1, 1, 2, 3, 4, 8]) * multiple).into();
-        let options: [(&str, u64, Value); 20] = [
+        let options: [(&str, u64, Value); 25] = [
             ("data", 3, &|rng| rng.pick(&DataKind::ALL[1..]).name().into()),
             ("data", 40, &|_| "ones".into()),
             ("math", 10, &|rng| rng.name::<Math>().into()),
@@ -284,7 +284,13 @@ impl Draw<'_> {
             ("after", 40, &|_| "nan".into()),
             ("rounds", 30, &|rng| rng.between(2, 3).into()),
             ("repeat", 25, &|rng| rng.size(2, 6).into()),
-            ("context", 60, &|rng| rng.name::<CallContext>().into()),
+            ("half_offset", if self.signature.is_complex() { 20 } else { u64::MAX }, &|_| true.into()),
+            ("workspace", 30, &|rng| rng.pick(&[0, 1 << 10, 1 << 16, 1 << 20, 1 << 24]).into()),
+            ("sms", 100, &|rng| rng.between(8, 120).into()),
+            ("atomics", 40, &|rng| rng.one_in(2).into()),
+            // Few libraries promise it, so it would only crowd out the failures.
+            ("sub_batch", if strict { 100 } else { u64::MAX }, &|rng| rng.size(1, 16).into()),
+            ("context", 25, &|rng| rng.name::<CallContext>().into()),
             ("callers", 60, &|rng| rng.between(2, 4).into()),
         ];
         for (key, rarity, value) in options {

@@ -3,7 +3,9 @@
 
 use super::fault::{Fault, route};
 use super::program::{GRANULE, MOST_ELEMENTS, NoProgram, Subject, judged};
-use crate::gemm::{Clause, Direction, EntryKind, Layout, Named, Operand, PerRole, Problem, Role, Side, Tensor, codec};
+use crate::gemm::{
+    CallContext, Clause, Direction, EntryKind, Layout, Named, Operand, PerRole, Problem, Role, Side, Tensor, codec,
+};
 use crate::oracle::{Expected, Poison, Round};
 use crate::text::printable;
 use crate::vendor::{Capabilities, Framework, Position, Route, python};
@@ -119,7 +121,12 @@ fn trial(capabilities: &Capabilities, route: Route, fault: &Fault, round: &Round
     for (role, expected) in outputs {
         tensors[role.name()]["expected"] = spell_expected(problem, role, &expected);
     }
-    json!({"tensors": tensors, "calls": calls})
+    let conditions = &fault.point.conditions;
+    let sub_batch = conditions.sub_batch.map(|lines| {
+        let part = problem.first_lines(lines);
+        json!({"call": call(&part, &|_| 0), "output": Role::from(output).name(), "count": part.elements(output)})
+    });
+    json!({"tensors": tensors, "calls": calls, "graph": conditions.context == CallContext::Graph, "sub_batch": sub_batch})
 }
 
 /// For each element of an output: its bytes in the image, its indices, its true value and its tolerance.

@@ -13,8 +13,20 @@ EXPORT(int, BLAS "SetPointerMode" V2, Handle *handle, int mode) {
 }
 
 EXPORT(int, BLAS "SetAtomicsMode", Handle *handle, int mode) {
-    return STATUSES[!is_handle(handle, TAG) ? BAD_HANDLE : mode == 0 || mode == 1 ? OK : BAD_ENUM];
+    if (!is_handle(handle, TAG)) return STATUSES[BAD_HANDLE];
+    return handle->atomics = mode, STATUSES[mode == 0 || mode == 1 ? OK : BAD_ENUM];
 }
+
+#ifdef HAS_EMULATION
+EXPORT(int, BLAS "GetAtomicsMode", Handle *handle, int *mode) { return *mode = handle->atomics, 0; }
+EXPORT(int, BLAS "SetSmCountTarget", Handle *handle, int sms) { return STATUSES[handle && sms >= 0 ? OK : BAD_VALUE]; }
+EXPORT(int, BLAS "SetEmulationStrategy", Handle *handle, unsigned strategy) {
+    return handle->emulation_strategy = strategy, STATUSES[strategy <= 2 ? OK : BAD_ENUM];
+}
+EXPORT(int, BLAS "SetFixedPointEmulationMantissaBitCountPointer", Handle *handle, const void *bits) {
+    return handle->emulated_bits = bits, 0;
+}
+#endif
 
 #ifdef HAS_MATH_MODE
 EXPORT(int, BLAS "SetMathMode", Handle *handle, int mode) {
@@ -23,7 +35,7 @@ EXPORT(int, BLAS "SetMathMode", Handle *handle, int mode) {
 #endif
 
 #ifdef HAS_SET_WORKSPACE
-EXPORT(int, BLAS "SetWorkspace", Handle *handle, void *workspace, size_t bytes) {
+EXPORT(int, BLAS "SetWorkspace" V2, Handle *handle, void *workspace, size_t bytes) {
     return STATUSES[!is_handle(handle, TAG)                            ? BAD_HANDLE
                     : !workspace || sim_is_allocated(workspace, bytes) ? OK
                                                                        : BAD_POINTER];

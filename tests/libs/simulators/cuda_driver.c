@@ -1,6 +1,6 @@
 // NVIDIA's driver, libcuda.so.1, as far as gemm-cts and its reproducers use it.
 //
-// It cannot run PTX. A C function stands in for the copy kernel, so only a real GPU tests that kernel's own code.
+// It cannot run PTX. C functions stand in for the kernels that copy and disturb, so only a real GPU tests their own code.
 // The kernels that check on a device are their own C source, built for the host.
 //
 // SIMULATOR_NO_VIRTUAL_MEMORY  1 for a device that cannot map guard pages
@@ -8,6 +8,7 @@
 // SIMULATOR_LOST_KERNEL        NAME:N to drop every launch of that kernel after its first N
 // SIMULATOR_DOWNLOAD_LOG       a file that gets a line with the size of each copy to the host by the driver
 // SIMULATOR_EXCLUSIVE          a lock file, by which the device takes one process at a time
+// SIMULATOR_STALE_GRAPH        1 for graphs that do their work only at the first launch, as with a counter that is not reset
 // SIMULATOR_STREAM_LOG         a file that gets one byte for each stream that is created
 
 #define _GNU_SOURCE
@@ -23,7 +24,7 @@
 #include <unistd.h>
 
 enum { GRANULE = 2 << 20, INVALID_CONTEXT = 201, NO_COMPILER = 221, NOT_FOUND = 500, NOT_SUPPORTED = 801 };
-enum { COMPUTE_CAPABILITY_MAJOR = 75, COMPUTE_CAPABILITY_MINOR = 76, VIRTUAL_MEMORY_SUPPORTED = 102 };
+enum { SM_COUNT = 16, SHARED_BYTES = 97, COMPUTE_CAPABILITY_MAJOR = 75, COMPUTE_CAPABILITY_MINOR = 76, VIRTUAL_MEMORY_SUPPORTED = 102 };
 
 static bool is_set(const char *variable) { return getenv(variable) && atoi(getenv(variable)); }
 static bool is_device(int device) { return device >= 0 && device < sim_device_count(); }
@@ -52,6 +53,8 @@ int cuDeviceTotalMem_v2(size_t *bytes, int device) {
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
     if (attribute == COMPUTE_CAPABILITY_MAJOR) *value = 9;
     else if (attribute == COMPUTE_CAPABILITY_MINOR) *value = 0;
+    else if (attribute == SM_COUNT) *value = 132;
+    else if (attribute == SHARED_BYTES) *value = 227 << 10;
     else if (attribute == VIRTUAL_MEMORY_SUPPORTED) *value = !is_set("SIMULATOR_NO_VIRTUAL_MEMORY");
     else return INVALID_VALUE;
     return is_device(device) ? SUCCESS : INVALID_DEVICE;
@@ -264,8 +267,20 @@ typedef struct {
     size_t argument_bytes;
 } Function;
 
+static void invert(const void *argument, u32 threads) {
+    (void)threads;
+    for (const u64 *run = argument, *end = run + 32; run < end; run += 2) {
+        char *bytes = run[1] ? sim_reach((void *)run[0], run[1]) : NULL;
+        for (u64 at = 0; at < run[1]; at++) bytes[at] ^= 0xFF;
+    }
+}
+
+static void occupy(const void *argument, u32 threads) { (void)argument, (void)threads; }
+
 static const Function functions[] = {
     {"copy_runs", NULL, 0},
+    {"invert", invert, 256},
+    {"occupy", occupy, 8},
     {"gemm_cts_set", gemm_cts_set, sizeof(Run)},
     {"gemm_cts_count", gemm_cts_count, sizeof(Run)},
     {"gemm_cts_fill", gemm_cts_fill, sizeof(Fill)},
@@ -307,7 +322,8 @@ static bool is_lost(const char *name) {
 
 int cuLaunchKernel(const Function *function, unsigned blocks, unsigned rows, unsigned depth, unsigned width,
                    unsigned height, unsigned thickness, unsigned shared, void *stream, void **arguments, void **extra) {
-    if (!function || !blocks || !rows || rows > 8 || depth * height * thickness != 1 || shared || extra) return INVALID_VALUE;
+    if (!function || !blocks || !rows || depth * height * thickness != 1 || extra) return INVALID_VALUE;
+    if (rows > (function->run == invert ? 16 : 8) || shared > (function->run == occupy ? 227 << 10 : 0)) return INVALID_VALUE;
     if (function->run) {
         Launch launch = {.function = function, .threads = blocks * width};
         memcpy(launch.argument, arguments[0], function->argument_bytes);
@@ -322,6 +338,12 @@ int cuLaunchKernel(const Function *function, unsigned blocks, unsigned rows, uns
 typedef struct {
     size_t count;
     char nodes[8][64];
+    struct Step {
+        Error (*kernel)(const void *);
+        const void *arguments;
+        size_t bytes;
+    } *steps;
+    size_t step_count, launches;
 } Graph;
 static _Thread_local Graph *capturing;
 
@@ -329,18 +351,46 @@ static void record(const char *kernel) {
     if (capturing->count < 8) strcpy(capturing->nodes[capturing->count++], kernel);
 }
 
+static void record_step(Error (*kernel)(const void *), const void *arguments, size_t bytes) {
+    capturing->steps = realloc(capturing->steps, ++capturing->step_count * sizeof *capturing->steps);
+    capturing->steps[capturing->step_count - 1] = (struct Step){kernel, arguments, bytes};
+}
+
 int cuStreamBeginCapture_v2(void *stream, int mode) {
     if (capturing || !stream || mode > 2) return INVALID_VALUE;
     capturing = calloc(1, sizeof *capturing), capturing->count = 1;
-    return sim_set_capture(record), ON_STREAM(SUCCESS);
+    return sim_set_capture(record), sim_set_recorder(record_step), ON_STREAM(SUCCESS);
 }
 
 int cuStreamEndCapture(void *stream, Graph **graph) {
     *graph = capturing, capturing = NULL;
-    return sim_set_capture(NULL), ON_STREAM(*graph ? SUCCESS : INVALID_VALUE);
+    return sim_set_capture(NULL), sim_set_recorder(NULL), ON_STREAM(*graph ? SUCCESS : INVALID_VALUE);
 }
 
-int cuGraphDestroy(Graph *graph) { return free(graph), SUCCESS; }
+int cuGraphDestroy(Graph *graph) {
+    while (graph->step_count) free((void *)graph->steps[--graph->step_count].arguments);
+    return free(graph->steps), free(graph), SUCCESS;
+}
+
+// The instance takes the steps with it.
+int cuGraphInstantiateWithFlags(Graph **instance, Graph *graph, uint64_t flags) {
+    *instance = memcpy(malloc(sizeof *graph), graph, sizeof *graph);
+    return graph->steps = NULL, graph->step_count = 0, flags ? INVALID_VALUE : SUCCESS;
+}
+
+int cuGraphExecDestroy(Graph *instance) { return cuGraphDestroy(instance); }
+
+int cuGraphLaunch(Graph *instance, void *stream) {
+    int error = SUCCESS;
+    if (instance->launches++ && is_set("SIMULATOR_STALE_GRAPH")) return SUCCESS;
+    for (const struct Step *step = instance->steps; step < instance->steps + instance->step_count && !error; step++)
+        error = ON_STREAM(sim_launch_kernel(stream, step->kernel, step->arguments, step->bytes));
+    return error;
+}
+
+int cuFuncSetAttribute(const Function *function, int attribute, int value) {
+    return function->run == occupy && attribute == 8 && value <= 227 << 10 ? SUCCESS : INVALID_VALUE;
+}
 
 int cuGraphGetNodes(Graph *graph, char **nodes, size_t *count) {
     *count = *count < graph->count ? *count : graph->count;

@@ -63,6 +63,7 @@ typedef struct {
     Activation activation;
     Operand aux; // It takes the activation's argument, if it has an address.
     const void *amax;
+    const void *emulated_bits; // Where to say that f64 was emulated.
     const void *stream;
 } Product;
 
@@ -98,6 +99,8 @@ Error sim_launch(const Product *product);
 // Under a capture, no product runs. SIMULATOR_TILE is the largest tile of the kernels, as a release might change it (64).
 void sim_set_tracer(void (*trace)(const char *kernel));
 void sim_set_capture(void (*record)(const char *kernel));
+// While the calling thread has one of these, it is given each kernel that would be queued.
+void sim_set_recorder(void (*record)(Error (*kernel)(const void *), const void *arguments, size_t bytes));
 // Queues a kernel, which is given a copy of the arguments.
 Error sim_launch_kernel(const void *stream, Error (*kernel)(const void *), const void *arguments, size_t bytes);
 // For a kernel: where it finds these bytes of the device, or null.

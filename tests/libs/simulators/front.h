@@ -32,7 +32,7 @@ typedef enum {
 
 // In each of these enums, 0 stands for a number that the vendor does not have.
 typedef enum { OP_N = 1, OP_T, OP_C } Operation;
-typedef enum { MATH_PLAIN = 1, MATH_TF32, MATH_UNSUPPORTED } Math;
+typedef enum { MATH_PLAIN = 1, MATH_TF32, MATH_EMULATED, MATH_UNSUPPORTED } Math;
 typedef enum {
     IN_F16 = 1,
     IN_F32,
@@ -64,6 +64,8 @@ typedef enum {
     SCALE_MODE_A,
     SCALE_MODE_B,
     FAST_ACCUMULATION,
+    SM_COUNT_TARGET,
+    EMULATION,
     ORDER,
     BATCH_COUNT,
     BATCH_STRIDE,
@@ -114,6 +116,8 @@ typedef struct {
     bool device_scalars;
     Math math;
     const void *stream;
+    int atomics, emulation_strategy;
+    const void *emulated_bits;
 } Handle;
 
 // Each library has a TAG of its own, and so refuses another's handles.
@@ -121,7 +125,7 @@ static inline Outcome create_handle(Handle **handle, int tag) {
     if (!handle) return BAD_POINTER;
     if (sim_device_count() <= 0) return UNAVAILABLE;
     *handle = malloc(sizeof **handle);
-    **handle = (Handle){tag, sim_current_device(), false, MATH_PLAIN, NULL};
+    **handle = (Handle){.tag = tag, .device = sim_current_device(), .math = MATH_PLAIN};
     return OK;
 }
 
@@ -213,6 +217,7 @@ static inline Outcome launch_on(const Handle *handle, int tag, Product *product,
     if (!set_operation(&product->a, meaning(OPERATIONS, ta))) return BAD_ENUM;
     if (!set_operation(&product->b, meaning(OPERATIONS, tb))) return BAD_ENUM;
     if (handle->math == MATH_TF32 && product->a.type == F32) product->narrowed = TF32;
+    if (handle->math == MATH_EMULATED && handle->emulation_strategy == 2) product->emulated_bits = handle->emulated_bits;
     product->stream = handle->stream;
     return launch(product, alpha, beta, handle->device_scalars);
 }

@@ -2,11 +2,16 @@
 
 #include "front.h"
 
-enum { TAG = 0x17, DESCRIPTOR_TAG, LAYOUT_TAG, PREFERENCE_TAG, ALGORITHM_TAG = 0xA160 };
+enum { TAG = 0x17, DESCRIPTOR_TAG, LAYOUT_TAG, PREFERENCE_TAG, EMULATION_TAG, ALGORITHM_TAG = 0xA160 };
 enum { EPILOGUE_NONE = 1, EPILOGUE_RELU = 2, EPILOGUE_BIAS = 4, EPILOGUE_GELU = 32, EPILOGUE_AUX = 128, ROW_ORDER = 1 };
 // The second algorithm needs a workspace, and aligned matrices where the API lets a caller promise them.
 enum { ALGORITHMS_OFFERED = 2, WORKSPACE_NEEDED = 4096, ALIGNMENT_USED = 16 };
 #define STATUSES BLAS_STATUSES
+
+typedef struct {
+    int tag, strategy;
+    const void *bits;
+} Emulation;
 
 typedef struct {
     int tag;
@@ -17,6 +22,7 @@ typedef struct {
     const void *bias, *scales[4], *amax;
     ScaleMode scale_modes[4];
     Operand aux;
+    const Emulation *emulation;
 } Descriptor;
 
 typedef struct {
@@ -112,7 +118,7 @@ EXPORT(int, LT "MatmulPreferenceCreate", void **preference) {
 static Attribute take(const Number *table, int number, const void *from, size_t size, int64_t *value) {
     Attribute attribute = meaning(table, number);
     bool wide = attribute == BIAS || (attribute >= SCALE_A && attribute <= AUX_LD) || attribute == BATCH_STRIDE ||
-                attribute == WORKSPACE;
+                attribute == WORKSPACE || attribute == EMULATION;
     if (!from || size != (wide ? 8 : attribute == FAST_ACCUMULATION ? 1 : 4)) return 0;
     *value = wide ? *(const int64_t *)from : size == 1 ? *(const int8_t *)from : *(const int32_t *)from;
     return attribute;
@@ -132,6 +138,8 @@ EXPORT(int, LT "MatmulDescSetAttribute", Descriptor *descriptor, int number, con
     case POINTER_MODE: return status_of(meaning(LT_POINTER_MODES, descriptor->pointer_mode = value));
     case EPILOGUE: return status_of(meaning(LT_EPILOGUES, descriptor->epilogue = value));
     case FAST_ACCUMULATION: return status_of(value == 0 || value == 1);
+    case SM_COUNT_TARGET: return status_of(value >= 0);
+    case EMULATION: return status_of(is(descriptor->emulation = (const void *)value, EMULATION_TAG));
     case BIAS: descriptor->bias = (const void *)value; return 0;
     case AMAX: descriptor->amax = (const void *)value; return 0;
     case AUX: descriptor->aux.address = (const void *)value; return 0;
@@ -149,6 +157,20 @@ EXPORT(int, LT "MatmulDescSetAttribute", Descriptor *descriptor, int number, con
     default: return STATUSES[BAD_VALUE];
     }
 }
+
+#ifdef HAS_EMULATION
+EXPORT(int, LT "EmulationDescCreate", void **emulation) {
+    return create(emulation, &(Emulation){.tag = EMULATION_TAG}, sizeof(Emulation));
+}
+
+EXPORT(int, LT "EmulationDescDestroy", void *emulation) { return STATUSES[destroy(emulation, EMULATION_TAG)]; }
+
+EXPORT(int, LT "EmulationDescSetAttribute", Emulation *emulation, int number, const void *from, size_t size) {
+    if (number == 0 && size == 4) return memcpy(&emulation->strategy, from, size), 0;
+    if (number == 5 && size == 8) return memcpy(&emulation->bits, from, size), 0;
+    return STATUSES[BAD_VALUE];
+}
+#endif
 
 EXPORT(int, LT "MatrixLayoutSetAttribute", Layout *layout, int number, const void *from, size_t size) {
     int64_t value;
@@ -226,6 +248,7 @@ static Outcome describe(const Handle *handle, const Descriptor *descriptor, cons
 #endif
     check_blocks(product);
     product->amax = descriptor->amax;
+    if (descriptor->emulation && descriptor->emulation->strategy == 2) product->emulated_bits = descriptor->emulation->bits;
     product->scalar_type = row->scalar;
     product->narrowed = narrowed_by(row->compute);
 

@@ -3,6 +3,7 @@
 import os
 import sys
 import types
+from collections.abc import Callable
 from typing import Any
 
 from ._declare import Declaration
@@ -33,27 +34,62 @@ def make_call(
 
     Returns the arguments that the function was given.
     """
+    arguments, out = _arguments(declared, framework, call)
+    try:
+        _invoke(declared, framework, arguments, out)
+    finally:
+        # The function may have used any stream.
+        framework.synchronize()
+    return arguments
+
+
+def record_call(
+    declared: Declaration, framework: Framework, call: dict[str, Any]
+) -> Callable[[], None]:
+    """Captures the call into a graph and runs that once, with the sizes of any groups in reverse order.
+
+    Returns what replays it with their real sizes.
+    """
+    ends = call["offsets"]
+    starts = [0, *(ends or [])][:-1]
+    others = ends and [ends[-1] - start for start in reversed(starts)]
+    arguments, out = _arguments(declared, framework, call | {"offsets": others})
+    launch = framework.capture(lambda: _invoke(declared, framework, arguments, out))
+
+    def replay(offsets: list[int] | None = ends) -> None:
+        if offsets:
+            framework.store(arguments["offsets"], framework.integers(offsets))
+        launch()
+        framework.synchronize()
+
+    replay(others)
+    return replay
+
+
+def _arguments(
+    declared: Declaration, framework: Framework, call: dict[str, Any]
+) -> tuple[dict[str, Any], Any]:
+    """Also gives the view that takes the product."""
     views = {name: framework.array(*array) for name, array in call["arrays"].items()}
-    out = views["out"]
-    returns_it = "out" not in declared.description["parameters"]
     arguments = {
         name: framework.argument(view)
         for name, view in views.items()
-        if name != "out" or not returns_it
+        if name != "out" or "out" in declared.description["parameters"]
     }
     for name, value in call["scalars"].items():
         arguments[name] = complex(*value) if isinstance(value, list) else value
     if call["offsets"] is not None:
         arguments["offsets"] = framework.integers(call["offsets"])
-    try:
-        result = declared.function(**arguments)
-        if returns_it:
-            _check_result(result, out)
-            framework.store(out, result)
-    finally:
-        # The function may have used any stream.
-        framework.synchronize()
-    return arguments
+    return arguments, views["out"]
+
+
+def _invoke(
+    declared: Declaration, framework: Framework, arguments: dict[str, Any], out: Any
+) -> None:
+    result = declared.function(**arguments)
+    if "out" not in arguments:
+        _check_result(result, out)
+        framework.store(out, result)
 
 
 def _check_result(result: Any, out: Any) -> None:

@@ -55,6 +55,7 @@ def kernel(
     scaling: str | Iterable[str] = (),
     scale_type: str | None = None,
     packed: bool = False,
+    graphs: bool = False,
     arithmetic: Mapping[str, Any] | Sequence[Mapping[str, Any]] = (),
     name: str | None = None,
 ) -> Callable[[Function], Function]:
@@ -70,10 +71,13 @@ def kernel(
         scaling: The blocks that `scale_a` and `scale_b` are for, such as "row" or "1x128,128x128"; or a list of such.
         scale_type: Their type, if it is not the usual one: e8m0 for "1x32", e4m3 for "1x16", and otherwise f32.
         packed: An input of fewer than 8 bits arrives as bytes that hold several elements, the first in the low bits.
+        graphs: It can be captured into a CUDA graph, and so is also tested in one. Only for "torch".
         arithmetic: One rule of a profile's `arithmetic`, such as {"accumulator_bits": 14}, or several.
         name: Its name in ids, if not the function's.
     """
     _expect("framework", [framework], FRAMEWORKS)
+    if graphs and framework != "torch":
+        raise ValueError('only a function of "torch" can declare `graphs`')
     if isinstance(layouts, str):
         layouts = dict.fromkeys(("a", "b", "out"), layouts)
     _expect("key of layouts", layouts, ("a", "b", "out"))
@@ -95,6 +99,7 @@ def kernel(
         "scaling": [scaling] if isinstance(scaling, str) else list(scaling),
         "scale_type": scale_type,
         "packed": bool(packed),
+        "graphs": bool(graphs),
         "arithmetic": [
             dict(rule)
             for rule in (

@@ -9,7 +9,7 @@ import sys
 import zlib
 from typing import Any
 
-from ._call import make_call
+from ._call import make_call, record_call
 from ._declare import DECLARED, Declaration, Unsupported
 from ._frameworks.base import Framework
 
@@ -74,29 +74,55 @@ def faults(
     declared: Declaration, framework: Framework, trial: dict[str, Any]
 ) -> list[str]:
     """A tensor's `pieces` say where each stretch of its image lies: in its memory, and from where to where in the image."""
-    starts, images, found = {}, {}, []
-    for name, tensor in trial["tensors"].items():
-        starts[name] = allocate(framework, tensor["capacity"])
-        images[name] = zlib.decompress(bytes.fromhex(tensor["image"]))
-        for offset, begin, end in tensor["pieces"]:
-            framework.upload(
-                framework.wrap(starts[name] + offset, end - begin),
-                images[name][begin:end],
-            )
-        if framework.address_space == "host" and "expected" not in tensor:
-            protect(starts[name], tensor["capacity"], mmap.PROT_READ)
-    for call in trial["calls"]:
+    tensors, found = trial["tensors"], []
+    starts = {name: allocate(framework, tensors[name]["capacity"]) for name in tensors}
+    images = {
+        name: zlib.decompress(bytes.fromhex(tensors[name]["image"])) for name in tensors
+    }
+
+    def upload(name: str, image: bytes) -> None:
+        for offset, begin, end in tensors[name]["pieces"]:
+            buffer = framework.wrap(starts[name] + offset, end - begin)
+            framework.upload(buffer, image[begin:end])
+
+    def download(name: str) -> bytearray:
+        image = bytearray(images[name])
+        for offset, begin, end in tensors[name]["pieces"]:
+            buffer = framework.wrap(starts[name] + offset, end - begin)
+            image[begin:end] = framework.download(buffer)
+        return image
+
+    def placed(call: dict[str, Any]) -> dict[str, Any]:
         arrays = {
             name: [starts[of] + offset, *rest]
             for name, ((of, offset), *rest) in call["arrays"].items()
         }
-        make_call(declared, framework, call | {"arrays": arrays})
-    for name, tensor in trial["tensors"].items():
-        now, parameter = bytearray(images[name]), "out" if name in ("C", "D") else name
-        for offset, begin, end in tensor["pieces"]:
-            now[begin:end] = framework.download(
-                framework.wrap(starts[name] + offset, end - begin)
-            )
+        return call | {"arrays": arrays}
+
+    if trial["graph"]:
+        for name, image in images.items():
+            upload(name, b"\xff" * len(image))
+        replay = record_call(declared, framework, placed(trial["calls"][0]))
+    for name, tensor in tensors.items():
+        upload(name, images[name])
+        if framework.address_space == "host" and "expected" not in tensor:
+            protect(starts[name], tensor["capacity"], mmap.PROT_READ)
+    if part := trial["sub_batch"]:
+        make_call(declared, framework, placed(part["call"]))
+        alone = download(part["output"])
+        upload(part["output"], images[part["output"]])
+    if trial["graph"]:
+        replay()
+    else:
+        for call in trial["calls"]:
+            make_call(declared, framework, placed(call))
+    if part:
+        whole = download(part["output"])
+        for at, size, place, *_ in tensors[part["output"]]["expected"][: part["count"]]:
+            if whole[at : at + size] != alone[at : at + size]:
+                found.append(f"out{place} has other bits in a smaller batch")
+    for name, tensor in tensors.items():
+        now, parameter = download(name), "out" if name in ("C", "D") else name
         for at, size, place, real, imaginary, tolerance in tensor.get("expected", []):
             got, expected = (
                 decode(tensor, now, at),

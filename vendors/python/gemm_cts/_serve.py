@@ -9,9 +9,10 @@ import socket
 import struct
 import sys
 import traceback
+from collections.abc import Callable
 from typing import Any
 
-from ._call import WrongResult, load_file, make_call
+from ._call import WrongResult, load_file, make_call, record_call
 from ._declare import DECLARED, Declaration, Unsupported
 from ._frameworks.base import Framework, NoDevice
 
@@ -41,6 +42,7 @@ class Server:
         self.functions: list[Declaration] = []
         self.frameworks: dict[str, Framework] = {}
         self.arguments: dict[str, Any] = {}
+        self.replay: Callable[[], None] | None = None
 
     @property
     def memory(self) -> Framework:
@@ -207,6 +209,10 @@ class Server:
         declared = self.functions[function]
         self.arguments = {}
         self.arguments = make_call(declared, self.frameworks[declared.framework], call)
+
+    def record(self, function: int, **call: Any) -> None:
+        declared = self.functions[function]
+        self.replay = record_call(declared, self.frameworks[declared.framework], call)
 
     def repeat(self, function: int) -> None:
         """For timing: the last call again, without making its arguments or copying its result."""

@@ -2,7 +2,7 @@
 
 use super::binding::Binding;
 use super::c_text::{c_type, literal, name, wrap};
-use crate::gemm::{Invalid, Layout, Operand, PointerMode, Problem, Role};
+use crate::gemm::{Direction, Invalid, Layout, Operand, PointerMode, Problem, Role};
 use crate::vendor::{Arguments, CType, Value};
 
 /// One call of an entry point.
@@ -48,7 +48,7 @@ impl CallText<'_> {
         let is_in_place = role == Role::D && self.binding.entry.output(self.problem) != Operand::D;
         let tensor = name(if is_in_place { Role::C } else { role });
         match self.member_of {
-            _ if role == Role::Workspace => "me->workspace".into(),
+            _ if Direction::of(role, Operand::C) == Direction::Scratch => format!("me->{role}"),
             Some(group) => format!("matrix(&x[{tensor}], {group}, i)"),
             None => format!("matrix(&x[{tensor}], 0, 0)"),
         }
@@ -65,6 +65,7 @@ impl CallText<'_> {
                 Value::Integer(0) if matches!(parameter_type, CType::Pointer | CType::PointerToPointer) => {
                     "NULL".into()
                 }
+                Value::Integer(_) if parameter == "workspace_bytes" => return "me->workspace_bytes".into(),
                 Value::Integer(number) => number.to_string(),
                 Value::Integers(codes) if parameter_type == CType::Chars => format!("\"{}\"", letter(codes[0])),
                 Value::Integers(numbers) => {

@@ -2,7 +2,7 @@
 
 use super::c_text::is_identifier;
 use super::subject::{NoProgram, Subject};
-use crate::gemm::{Configuration, Named, Problem, Role, Tile};
+use crate::gemm::{Configuration, Direction, Named, Operand, Problem, Role, Tile};
 use crate::tools::repro::fault::{Fault, route};
 use crate::vendor::{CallStyle, Capabilities, Constants, Entry, Helper, Route};
 use std::collections::BTreeMap;
@@ -67,7 +67,7 @@ impl<'a> Binding<'a> {
     /// The tensors that a program fills in. B is among them even where it shares A's buffer.
     pub fn tensors(&self, problem: &Problem) -> Vec<Role> {
         let (roles, _) = self.capabilities.tensors(self.route, problem);
-        roles.with(Role::B, true).iter().filter(|role| *role != Role::Workspace).collect()
+        roles.with(Role::B, true).iter().filter(|role| Direction::of(*role, Operand::C) != Direction::Scratch).collect()
     }
 
     pub fn constants(&self) -> &Constants {

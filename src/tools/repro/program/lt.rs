@@ -53,6 +53,15 @@ fn in_order(call: &CallText, order: Layout) -> String {
         constants.types[&problem.signature.scalar()]
     );
     text += &set(Helper::SetDescriptor, "descriptor", &product.descriptor);
+    if !product.emulation.is_empty() {
+        let (create, attach) = (binding.helper(Helper::CreateEmulation), binding.helper(Helper::SetDescriptor));
+        text += &format!("void *emulation;\nTRY({create}(&emulation));\n");
+        text += &set(Helper::SetEmulation, "emulation", &product.emulation);
+        text += &format!(
+            "SET({attach}, descriptor, {}, void *, emulation);\n",
+            constants.attributes[&Attribute::Emulation]
+        );
+    }
     for (object, layout) in ["layout_a", "layout_b", "layout_c", "layout_d"].into_iter().zip(&product.layouts) {
         let (create, element) = (binding.helper(Helper::CreateLayout), layout.element);
         text += &format!(
@@ -82,10 +91,13 @@ fn in_order(call: &CallText, order: Layout) -> String {
         text += &set(Helper::SetPreference, "preference", &product.preference);
         text += &format!("int status = choose(me, {objects}, preference, &offer);\n");
     }
-    format!(
-        "{text}if (status) return status;\n{});\nif (status) return status;",
-        call.code("status = offered(", Some(order))
-    )
+    text += "if (status) return status;\n";
+    if let Some(at) = constants.attributes.get(&Attribute::HeuristicWorkspace).filter(|_| problem.names_workspace()) {
+        let result = if binding.forced.is_some() { "checked" } else { "offer" };
+        text +=
+            &format!("use_workspace(me, *(size_t *)((char *){result} + {at})); // All that the algorithm asks for.\n");
+    }
+    format!("{text}{});\nif (status) return status;", call.code("status = offered(", Some(order)))
 }
 
 /// What `lt.c` leaves open.

@@ -24,7 +24,7 @@ use crate::gemm::{
 };
 use crate::harness::Timeout;
 use crate::oracle::{Poison, Round};
-use crate::vendor::{CallStyle, HandleModes, Helper, Parameter, Runtime, helper_declaration};
+use crate::vendor::{CallStyle, HandleModes, HandleSetting, Helper, Parameter, Runtime, helper_declaration};
 use arguments::CallText;
 use binding::Binding;
 use template::TemplateContext;
@@ -58,14 +58,15 @@ pub fn program(subject: &Subject, fault: &Fault) -> Result<String, NoProgram> {
     let fault =
         &Fault { point: binding.capabilities.adapted(&fault.point, binding.route).into_owned(), ..fault.clone() };
     fill_data(&binding, fault, &mut context)?;
-    context::fill_context(fault, &mut context);
+    context::fill_context(&binding, fault, &mut context);
     fill_calls(&binding, fault, &mut context);
     fill_library(&binding, fault, &mut context);
     fill_runtime(subject, &binding, fault, &mut context);
     fill_checks(subject, &binding, fault, &mut context);
     context.flag("initialise", subject.loaded.is_some_and(|library| library.helpers.contains_key(&Helper::Initialise)));
-    let library = [include_str!("c/registers.c"), include_str!("c/calls.c"), library].concat();
-    let main = [include_str!("c/context.c"), include_str!("c/main.c")].concat();
+    let library =
+        [include_str!("c/registers.c"), include_str!("c/calls.c"), include_str!("c/scratch.c"), library].concat();
+    let main = [include_str!("c/context.c"), include_str!("c/rehearsal.c"), include_str!("c/main.c")].concat();
     let parts = [include_str!("c/operands.c"), memory, &library, include_str!("c/values.c"), &main];
     Ok(parts.map(|template| context.fill(template)).join("\n"))
 }
@@ -147,6 +148,10 @@ fn fill_calls(binding: &Binding, fault: &Fault, context: &mut TemplateContext) {
         calls += "\n\n// A slightly larger product, on NaN throughout, that comes first and is not judged.\n";
         calls += &call::function("earlier_call", binding, &Round::predecessor(point).problem, invalid);
     }
+    if let Some(lines) = point.conditions.sub_batch {
+        calls += "\n\n// The first lines of the output alone.\n";
+        calls += &call::function("sub_batch_call", binding, &problem.first_lines(lines), invalid);
+    }
     match binding.style() {
         CallStyle::Descriptors => lt::fill_context(binding, context),
         CallStyle::Plugin => plugin::fill_context(binding, problem, context),
@@ -173,6 +178,21 @@ fn fill_library(binding: &Binding, fault: &Fault, context: &mut TemplateContext)
     let (initial, modes) = (HandleModes::initial(constants), HandleModes::of_call(binding.entry, constants, problem));
     let math = modes.math.filter(|_| modes.math != initial.math);
     let pointer_mode = modes.pointer_mode.filter(|_| modes.pointer_mode != initial.pointer_mode);
+    let settings = HandleSetting::of_call(constants, problem).map(|setting| {
+        let arguments = match setting {
+            HandleSetting::Workspace(_) => "me->workspace, me->workspace_bytes".into(),
+            HandleSetting::EmulatedBits => "me->emulated_bits".into(),
+            HandleSetting::Sms(number) | HandleSetting::Atomics(number) | HandleSetting::EmulationStrategy(number) => {
+                number.to_string()
+            }
+        };
+        let symbol = binding.helper(setting.helper());
+        (helper_declaration(setting.helper(), symbol), format!("TRY({symbol}(me->handle, {arguments}));"))
+    });
+    let (declarations, statements): (Vec<_>, Vec<_>) = settings.unzip();
+    context.flag("settings", !statements.is_empty());
+    context.value("declare_settings", declarations.join("\n"));
+    context.value("settings", statements.join("\n    "));
     let threads = fault.point.conditions.threads.map(i32::from);
     context.flag("fixes_threads", threads.is_some() && binding.helpers.contains_key(&Helper::SetDynamic));
     for (name, setting) in [("math", math), ("pointer_mode", pointer_mode), ("threads", threads)] {
@@ -219,8 +239,10 @@ fn fill_runtime(subject: &Subject, binding: &Binding, fault: &Fault, context: &m
 fn fill_checks(subject: &Subject, binding: &Binding, fault: &Fault, context: &mut TemplateContext) {
     let (point, clause) = (&fault.point, fault.breach.clause);
     let calls = Round::count(point) * point.callers * point.repeat;
+    let problem_is_disturbed = point.problem.sms.is_some() || point.conditions.context == CallContext::CompetingKernel;
     let comes_and_goes = matches!(clause, Clause::Stateless | Clause::Repeatable)
         || point.callers > 1
+        || problem_is_disturbed
         || point.conditions.context == CallContext::Signals;
     let affordable = (1e10 / (point.problem.volume() + 1.0)) as usize;
     let attempts = if comes_and_goes { (PATIENT_CALLS.min(affordable) / calls).max(1) } else { 1 };

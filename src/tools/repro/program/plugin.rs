@@ -5,7 +5,7 @@ use super::c_text::{decimal, indented, name};
 use super::template::TemplateContext;
 use crate::gemm::{Block, EntryKind, Group, Operand, Problem, Role, Tile};
 use crate::vendor::PLUGIN_HEADER;
-use crate::vendor::plugin::{layout_number, scalar_scales};
+use crate::vendor::plugin::{layout_number, scalar_scales, settings};
 
 /// The statements that make the call, and return if it fails.
 pub fn body(binding: &Binding, problem: &Problem) -> String {
@@ -103,5 +103,7 @@ pub fn fill_context(binding: &Binding, problem: &Problem, context: &mut Template
     let stages = stages.iter().filter(|(present, _)| *present).map(|(_, stage)| format!("GEMM_CTS_{stage}"));
     context.value("epilogue", stages.reduce(|all, stage| format!("{all} | {stage}")).unwrap_or("0".into()));
     context.value("scales", scalar_scales(problem).map(|scale| decimal(scale.into(), false)).join(", "));
+    let (workspace_bytes, sms, atomics) = settings(problem);
+    context.value("plugin_settings", format!("{workspace_bytes}, /* sms */ {sms}, /* atomics */ {atomics}"));
     context.value("scale_type", problem.element(Role::ScaleA));
 }

@@ -84,11 +84,22 @@ static Error enqueue(const void *stream, Work work) {
     return error;
 }
 
+static _Thread_local void (*recorder)(Error (*)(const void *), const void *, size_t);
+
+void sim_set_recorder(void (*record)(Error (*)(const void *), const void *, size_t)) { recorder = record; }
+
 Error sim_launch_kernel(const void *stream, Error (*kernel)(const void *), const void *arguments, size_t bytes) {
+    if (recorder) return recorder(kernel, memcpy(malloc(bytes), arguments, bytes), bytes), SUCCESS;
     return enqueue(stream, (Work){kernel, memcpy(malloc(bytes), arguments, bytes), NULL});
 }
 
-static Error multiply(const void *product) { return execute(product); }
+// Nothing is really emulated. SIMULATOR_NO_EMULATION has the library say so.
+static Error multiply(const void *arguments) {
+    const Product *product = arguments;
+    char *bits = product->emulated_bits ? sim_reach(product->emulated_bits, 4) : NULL;
+    if (bits) memcpy(bits, &(int32_t){setting("SIMULATOR_NO_EMULATION", 0) ? -1 : 55}, 4);
+    return execute(product);
+}
 
 static void (*tracer)(const char *);
 static _Thread_local void (*capture)(const char *);
@@ -104,8 +115,8 @@ Error sim_launch(const Product *product) {
     snprintf(kernel, sizeof kernel, "simulated_%dx%d_%c%c", tile_for(product->m), tile_for(product->n),
              "NT"[product->a.transposed], "NT"[product->b.transposed]);
     if (tracer) tracer(kernel);
-    if (capture) return capture(kernel), SUCCESS;
-    int most = setting("SIMULATOR_LAUNCHES", 0);
+    if (capture) capture(kernel);
+    int most = capture ? 0 : setting("SIMULATOR_LAUNCHES", 0);
     if (most && ++launches > most) return OUT_OF_MEMORY;
     return sim_launch_kernel(product->stream, multiply, product, sizeof *product);
 }

@@ -1,7 +1,7 @@
 """What gemm-cts needs of a framework."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 # The name that the frameworks share, and the bytes of an element.
@@ -89,6 +89,10 @@ class Framework(ABC):
 
     def synchronize(self) -> None:
         """Waits for all the device's streams."""
+
+    def capture(self, work: Callable[[], None]) -> Callable[[], None]:
+        """Records what `work` launches as a graph, and gives what launches that."""
+        raise NotImplementedError
 
     def wait_for(self, result: Any) -> None:
         self.synchronize()

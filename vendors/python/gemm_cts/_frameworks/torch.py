@@ -1,7 +1,7 @@
 """PyTorch, on any of its backends."""
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,6 +12,7 @@ from .base import DTYPES, Framework, NoDevice
 
 class Torch(Framework):
     takes_negative_strides = False
+    capturing: Any = None
 
     def __init__(self, device: str | None, ordinal: int) -> None:
         super().__init__(device, ordinal)
@@ -125,6 +126,17 @@ class Torch(Framework):
     def synchronize(self) -> None:
         if self.backend and self.device_facts:
             self.backend.synchronize()
+
+    def capture(self, work: Callable[[], None]) -> Callable[[], None]:
+        # One stream for them all, since PyTorch keeps a workspace for each.
+        self.capturing = self.capturing or torch.cuda.Stream()
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.stream(self.capturing):
+            work()
+        with torch.cuda.graph(graph, stream=self.capturing):
+            work()
+        launch: Callable[[], None] = graph.replay
+        return launch
 
     def settings(self) -> str:
         matmul = torch.backends.cuda.matmul

@@ -146,11 +146,12 @@ def declare(framework: Any) -> None:
     # The CPU divides by `scale_result`, where the others multiply.
     if framework.device.type != "cpu":
         products.append((scaled_mm_to_fp8, "e4m3-to-e4m3", of_sixteens))
-    if (
+    is_hopper = bool(
         is_on_cuda
         and torch.cuda.get_device_capability() == (9, 0)
         and torch.version.cuda
-    ):
+    )
+    if is_hopper:
         # The scales of 128x128 blocks need strides of 16 bytes.
         blocks = {
             "scaling": ["1x128", "1x128,128x128", "128x128,1x128"],
@@ -172,8 +173,10 @@ def declare(framework: Any) -> None:
         usual = declared.get(
             "layouts", {"a": "contiguous", "b": "row-or-col", "out": "contiguous"}
         )
+        # On other GPUs, a grouped product may read its offsets on the host.
+        graphs = is_hopper or (is_on_cuda and function is not grouped_mm)
         for name, form, its_types, its_own in [
-            (function.__name__, function, types, declared),
+            (function.__name__, function, types, declared | {"graphs": graphs}),
             (
                 f"{function.__name__}_compiled",
                 torch.compile(function, dynamic=True, fullgraph=True),

@@ -88,8 +88,19 @@ static void take_back(Caller *me, const Buffer *x) {
 //? end
 //? resident
 
+//? graph
+// Nothing may be copied under capture, so the copies that the call before it made are used again.
+static void *kept[8];
+static unsigned copies, is_capturing;
+
+//? end
 static inline void *resident(Caller *me, const void *bytes, size_t length) {
+    //? graph
+    if (is_capturing) return kept[copies++ % 8];
+    char *copy = kept[copies++ % 8] = scratch(length + 1);
+    //? else
     char *copy = scratch(length + 1);
+    //? end
     CU(cuMemcpyHtoDAsync_v2(copy, bytes, length, me->stream));
     CU(cuStreamSynchronize(me->stream));
     return copy;

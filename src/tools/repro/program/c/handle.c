@@ -8,6 +8,9 @@ $declare_set_math$
 //? pointer_mode
 $declare_set_pointer_mode$
 //? end
+//? settings
+$declare_settings$
+//? end
 $prototype$
 //? registers
 #define $symbol$ WATCHED($symbol$)
@@ -23,6 +26,9 @@ static int open_library(Caller *me) {
     //? end
     //? pointer_mode
     TRY($set_pointer_mode$(me->handle, $pointer_mode$ /* on the device */));
+    //? end
+    //? settings
+    $settings$
     //? end
     return 0;
 }

@@ -15,6 +15,10 @@ $declare_heuristic$
 $declare_describe_algorithm$
 //? end
 //? end
+//? emulated
+$declare_create_emulation$
+$declare_set_emulation$
+//? end
 $prototype$
 //? registers
 #define $symbol$ WATCHED($symbol$)
@@ -26,7 +30,10 @@ typedef uint64_t Result[$result_words$];
 #define ALIGNMENT(one, other) (1u << __builtin_ctzll((uintptr_t)(one) | (uintptr_t)(other) | 256))
 
 static int open_library(Caller *me) {
-    me->workspace = scratch($workspace_bytes$), me->offered = 1;
+    //? not named_workspace
+    me->workspace = scratch(me->workspace_bytes = $workspace_bytes$);
+    //? end
+    me->offered = 1;
     TRY($create$(&me->handle));
     return 0;
 }

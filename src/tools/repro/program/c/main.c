@@ -58,7 +58,13 @@ static void *run_round(void *caller) {
     enter_device();
     //? end
     for (int repeat = 0; repeat < REPEAT; repeat++) {
+        //? rehearsed
+        rehearse(me, x);
+        //? end
         prepare(me, x, data[me->round].inputs);
+        //? scratch
+        poison_scratch(me);
+        //? end
         //? invalid
         uint64_t before = checksum(&x[OUTPUT]);
         //? end
@@ -77,6 +83,9 @@ static void *run_round(void *caller) {
         //? float_state
         uint64_t usual = get_state();
         set_state(usual | wanted_state);
+        //? end
+        //? disturbed
+        disturb(me, x);
         //? end
         //? statuses
         int status = call(me, x);
@@ -126,7 +135,19 @@ static void *run_round(void *caller) {
         if (status)
             QUIT(1, "FAULT: %.*s gave status %d, expected 0", (int)strcspn(me->refused, "("), me->refused, status);
         //? end
+        //? emulated
+        //? device
+        take_back(me, &me->scratch);
+        //? end
+        if (*(int32_t *)me->scratch.host <= 0) QUIT(2, "the library did not emulate f64 in this call");
+        //? end
         if (!me->wrong) me->wrong = is_wrong(me, &x[OUTPUT]);
+        //? sub_batch
+        if (!me->wrong) compare_with_sub_batch(&x[OUTPUT]);
+        //? end
+        //? after_fork
+        if (!me->wrong) call_in_child(me, x);
+        //? end
         //? further
         for (int o = 0; o < OPERANDS && !me->wrong; o++)
             if (o != OUTPUT && IS_WRITTEN(o)) me->wrong = is_further_wrong(&x[o], data[me->round].further[o]);
@@ -188,6 +209,9 @@ int main(void) {
         //? end
         //? device
         open_stream(me);
+        //? end
+        //? scratch
+        poison_scratch(me);
         //? end
         //? opens
         int status = open_library(me);

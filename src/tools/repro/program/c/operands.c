@@ -13,6 +13,9 @@ $header$
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+//? after_fork
+#include <sys/wait.h>
+//? end
 #include <unistd.h>
 
 enum { $operands$, OPERANDS, OUTPUT = $output$ };
@@ -52,8 +55,12 @@ typedef struct {
     //? algorithms
     int algorithm, offered;
     //? end
+    //? has_workspace
+    Buffer scratch;
+    void *workspace, *emulated_bits;
+    size_t workspace_bytes;
+    //? end
     //? lt
-    void *workspace;
     int full_reduction;
     //? end
     //? repeatable

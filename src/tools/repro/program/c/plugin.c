@@ -31,7 +31,7 @@ static int answer(Caller *me, int status, const char *why) {
 static int multiply(Caller *me, const gemm_cts_product *products, const gemm_cts_extension *extensions, size_t count,
     const void *bias, float *amax) {
     const gemm_cts_call call = {entry, "$spelling$", products, (int64_t)count, me->stream, $epilogue$, bias, $scales$,
-        extensions, "$scale_type$", amax};
+        extensions, "$scale_type$", amax, me->workspace, $plugin_settings$, me->emulated_bits};
     const char *why = NULL;
     int offered = 0, algorithm = 0;
     if (plugin->algorithm) {

@@ -1,0 +1,62 @@
+//! Refuses calling conditions that do not go with a point, or with each other.
+
+use super::error::{ValidationError, invalid};
+use crate::gemm::{
+    Batching, BufferLayout, CallContext, Compute, Conditions, Data, DataKind, FloatState, Math, Operand, Point,
+};
+use crate::oracle::Round;
+
+pub fn check(point @ Point { problem, conditions, .. }: &Point) -> Result<(), ValidationError> {
+    let Conditions { context, sub_batch, .. } = *conditions;
+    let rounds_nothing = || point.data == Data::Generated(DataKind::Exact) && Round::new(point, 0, 0).is_always_exact();
+    let is_single = problem.batching == Batching::Single;
+    let is_small = || problem.groups.iter().any(|group| group.m.min(group.n).min(group.k) < 2);
+    let is_called_twice = conditions.is_rehearsed(problem) || context == CallContext::AfterFork;
+    let has_plain_lines = || {
+        is_single
+            && !(problem.aliased || problem.scaling.is_some() || problem.aux || problem.amax)
+            && problem.steps.0.iter().all(|step| step.is_plain())
+    };
+    let has_wide_gaps =
+        || problem.operands(Operand::D).iter().any(|role| BufferLayout::new(problem, role).has_wide_gaps());
+    match () {
+        () if conditions.float_state != FloatState::Default && !rounds_nothing() => invalid(
+            &["float_state"],
+            "another floating-point state needs exact data and scalars that fit it, since the bounds assume the default",
+        ),
+        () if matches!(context, CallContext::ClearFlags | CallContext::AfterFork) && !rounds_nothing() => invalid(
+            &["context"],
+            format!("`{context}` needs exact data and scalars that fit it, so that nothing is rounded"),
+        ),
+        () if conditions.invalid.is_some() && (!is_single || is_small()) => {
+            invalid(&["invalid"], "an invalid call needs a single product with m, n and k of at least 2")
+        }
+        () if is_called_twice && (point.callers > 1 || conditions.invalid.is_some()) => invalid(
+            &["callers", "invalid"],
+            "`sms`, `sub_batch`, `after-fork` and the contexts of a GPU need one caller and a valid call",
+        ),
+        () if context == CallContext::LateInputs && has_wide_gaps() => {
+            invalid(&["context"], "`late-inputs` takes no operand that is mostly padding")
+        }
+        () if matches!(context, CallContext::CompetingKernel | CallContext::LateInputs) && problem.sms.is_some() => {
+            invalid(&["sms"], format!("`sms` runs a kernel of its own beside the call, so it cannot have `{context}`"))
+        }
+        () if conditions.half_offset && !problem.signature.is_complex() => {
+            invalid(&["half_offset"], "only a complex element has halves")
+        }
+        () if problem.math == Math::Emulated && problem.signature.compute != Compute::F64 => {
+            invalid(&["math", "compute"], "only f64 and cf64 can be emulated")
+        }
+        () if sub_batch.is_some() && (!has_plain_lines() || context.needs_gpu()) => invalid(
+            &["sub_batch"],
+            "`sub_batch` needs a single product with no `scaling`, further output, `step`, `flip`, `alias` or context of a GPU",
+        ),
+        () if sub_batch.is_some_and(|lines| lines as usize >= problem.stored(&problem.groups[0], Operand::C).lines) => {
+            invalid(
+                &["sub_batch"],
+                "`sub_batch` must be less than m if the output is row-major, and otherwise less than n",
+            )
+        }
+        () => Ok(()),
+    }
+}
