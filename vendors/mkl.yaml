@@ -8,6 +8,8 @@ find:
   roots: [/opt/intel/oneapi/mkl/latest]
   root_variables: [MKLROOT]
   requires: [MKL_Get_Version_String]
+# The threads sleep only after a millisecond, since waking them takes longer than most small products.
+env: {KMP_BLOCKTIME: 1}
 entries:
   - {name: hgemm_, call: fortran, types: [f16@f16]}
   - {name: gemm_bf16bf16f32_, call: fortran, types: [bf16-to-f32]}

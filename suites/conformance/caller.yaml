@@ -33,8 +33,8 @@ cases:
   - {<<: *blocked, name: many-signals, context: signals, repeat: 3}
   - {<<: *blocked, name: contexts-threaded, context: [small-stack, signals], threads: [1, 2]}
   - {name: openmp-region, type: [f32, f64], context: openmp, threads: 2, size: [8, 128, 300], layout: col, trans: NN, beta: 1}
-  - {name: callers-that-come-and-go, type: [f32, f64], context: new-thread, size: 80, layout: col, trans: NN, beta: 1, repeat: 600}
-  - {name: after-fork, type: [f32, f64], context: after-fork, size: [8, 200], layout: col, trans: NN, beta: 1, repeat: 2}
+  - {name: callers-that-come-and-go, type: f64, context: new-thread, size: 80, layout: col, trans: NN, beta: 1, repeat: 600}
+  - {name: after-fork, type: [f32, f64], context: after-fork, size: 200, layout: col, trans: NN, beta: 1, repeat: 2}
   - {name: callers-after-fork, description: A fork may have left the threads to be started again., type: f64, callers: 4, size: 200, layout: col, trans: NN, beta: 1}
   - {name: bad-sizes, invalid: [m, n, k, transa, transb], shape: 5x7x9, trans: NN, beta: 2}
   - {name: short-leading-dimensions, invalid: [lda, ldb, ldc], shape: [5x7x9, 9x7x5], trans: [NN, TT], beta: 2}

@@ -25,7 +25,9 @@ cases:
     trans: NT
     beta: 0
     stacked: true
-    groups: [0x144x256, 7x144x256, 0x144x256, 133x144x256, 1x144x256, 16x144x256]
+    groups: [7x144x256, 133x144x256, 1x144x256, 16x144x256]
+  # Replay gives tokens to the experts that had none at capture, and takes them from others.
+  - {<<: *experts, name: graph-empty-experts, context: graph, groups: [0x144x256, 0x144x256, 133x144x256, 7x144x256]}
   - {<<: *experts, name: contexts-scaled-experts, type: e4m3-to-bf16, scaling: [row, '1x128,128x128']}
 
   - {name: fewer-sms, sms: &sms [8, 31, 66]}

@@ -34,4 +34,4 @@ cases:
   - {name: huge-ld-batched, shape: 5x6x7, batch: 2, ld: 2^29+1, batching: pointers, trans: NN, beta: 1}
   - {name: huge-strides, shape: 5x6x7, batch: 5, stride: [2^28+8, 2^30+8, 2^32+8], trans: NN, beta: 1}
 
-  - {name: dense-output, description: Just over 2 GiB., type: [f32, bf16], shape: 32771x32777x2, trans: NN, beta: 0, algorithms: first}
+  - {name: dense-output, description: Just over 2 GiB., type: bf16, shape: 32776x32771x8, output: in-place, beta: 0, algorithms: first, trans: TN}

@@ -18,6 +18,11 @@ cases:
   - {name: mantissa-blocked, type: usual, data: mantissa, shape: &blocked [144x144x144, 261x259x263], layout: col, beta: 1, sample: 5}
   - {name: mantissa-large, type: usual, data: mantissa, shape: 528x512x544, layout: col, trans: TN, beta: 0}
   - {name: mantissa-largest, type: [f32, f64], data: mantissa, size: 1024, layout: col, trans: NN, beta: 0}
+  # Emulation may be for one type alone, and may begin only where it pays.
+  - &largest {name: mantissa-largest-others, type: [cf32, 16-bit, integers], data: mantissa, size: 1024, layout: col, trans: TN, beta: 0, unscaled_twin: false}
+  - {<<: *largest, name: mantissa-2048, type: f32, size: 2048}
+  - {<<: *largest, name: accumulator-largest, type: usual, data: accumulator}
+  - {<<: *largest, name: spread-largest-complex, type: complex, data: spread}
   - {name: mantissa-batched, type: usual, data: mantissa, shape: &batched [5x6x7, 64x48x80], batch: [2, 17], sample: 8}
 
   - {name: accumulator, type: usual, data: accumulator, m: 1..40, n: 1..40, k: 1..600, sample: 60}

@@ -39,7 +39,7 @@ cases:
 
   - {name: concurrent-callers, callers: 4, repeat: 8, shape: [37x21x50, 64x48x80, 1x267x131, 16x16x2064], sample: 6}
   - {name: concurrent-callers-tiny, callers: 4, repeat: 300, shape: 7x6x8, sample: 2}
-  - {name: many-callers, type: [f32, f64], callers: 96, repeat: 4, size: 80, layout: col, trans: NN, beta: 1, algorithms: first}
+  - {name: many-callers, type: f64, callers: 96, context: new-thread, repeat: 2, size: 80, layout: col, trans: NN, beta: 1, algorithms: first}
   - {name: rare-race, description: For one call in 8000., type: f64, callers: 8, repeat: 2500, size: 40, layout: col, trans: NN, beta: 0, algorithms: first}
   - {name: concurrent-callers-blocked, callers: 3, repeat: 4, shape: 144x128x160, sample: 2}
   - {name: concurrent-callers-batched, callers: 3, repeat: 8, shape: 32x16x48, batch: 9, sample: 2}

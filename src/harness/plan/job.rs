@@ -1,6 +1,6 @@
 //! The unit of work that a lane takes.
 
-use crate::gemm::{BufferLayout, Operand, Point, Predecessor};
+use crate::gemm::{BufferLayout, Operand, Output, Point, Predecessor, Problem};
 use crate::harness::protocol::{Purpose, Report};
 use crate::oracle::Round;
 use crate::vendor::{Capabilities, Route};
@@ -38,8 +38,7 @@ impl Job {
             return (on_host + lists, on_host + lists);
         }
         let calls = Round::count(point) * point.repeat * self.routes.len() * point.guard.sides().len();
-        let operands =
-            [Operand::A, Operand::B, Operand::C, Operand::D].map(|each| BufferLayout::estimate(&point.problem, each));
+        let operands = buffers(&point.problem);
         // To locate wrong elements, the oracle holds one whole input in f64.
         let factor = point.problem.elements(Operand::A).max(point.problem.elements(Operand::B)) as f64 * 8.0;
         ((calls * Report::BYTES) as f64 + lists, operands.iter().sum::<f64>() + factor / COPIES)
@@ -52,8 +51,7 @@ impl Job {
             return 0.0;
         }
         let bytes = |problem, rounds: usize, calls: usize| {
-            let [a, b, c, d] = [Operand::A, Operand::B, Operand::C, Operand::D]
-                .map(|operand| BufferLayout::estimate(problem, operand));
+            let [a, b, c, d] = buffers(problem);
             let calls = calls as f64 * (self.routes.len() * point.guard.sides().len()) as f64;
             rounds as f64 * (a + b + c + d) + calls * (c.max(d) + Report::BYTES as f64)
         };
@@ -63,4 +61,11 @@ impl Job {
         bytes(&point.problem, rounds * point.callers, rounds * point.callers * point.repeat)
             + earlier.as_ref().map_or(0.0, |earlier| bytes(&earlier.problem, 1, rounds))
     }
+}
+
+/// About how many bytes A, B, C and D take.
+fn buffers(problem: &Problem) -> [f64; 4] {
+    let bytes = |operand| BufferLayout::estimate(problem, operand);
+    let apart = if problem.output == Output::InPlace { 0.0 } else { bytes(Operand::D) };
+    [bytes(Operand::A), bytes(Operand::B), bytes(Operand::C), apart]
 }
