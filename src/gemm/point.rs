@@ -21,13 +21,15 @@ named_enum! {
 }
 
 named_enum! {
-    /// Which points go through a 64-bit entry point that has a 32-bit twin.
+    /// Which points go through an entry point that has a twin, and so most likely the same kernels.
     #[derive(Default)]
     pub enum Twins("choice of twins") {
         #[default]
         All = "all",
-        /// An eighth of the shapes, and whatever only 64 bits can express.
+        /// A 64-bit entry point gets an eighth of the shapes, and whatever only it can express.
         Sampled = "sampled",
+        /// Likewise, and the Fortran twin of a CBLAS call gets only an eighth of the large shapes.
+        Few = "few",
     }
 }
 

@@ -1,5 +1,6 @@
 //! The suite format, from text to points and ids.
 
+mod coverage;
 mod format;
 mod mistakes;
 mod round_trip;

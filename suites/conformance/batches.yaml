@@ -3,7 +3,7 @@ description: >
   scalars and leading dimensions.
 defaults:
   unscaled_twin: true
-  twins: sampled
+  twins: few
   type: usual
   layout: [col, row]
   trans: [NN, NT, TN, TT]

@@ -29,7 +29,7 @@ cases:
     alpha: [1, -2]
     cover: 2
   - {name: small-stack, context: small-stack, shape: *paths, layout: col, cover: 1}
-  - &blocked {name: small-stack-blocked, context: small-stack, shape: 291x277x563, layout: col, trans: NN, beta: 1}
+  - &blocked {name: small-stack-blocked, context: small-stack, shape: 291x277x563, layout: col, trans: NN, beta: 1, twins: few}
   - {<<: *blocked, name: many-signals, context: signals, repeat: 3}
   - {<<: *blocked, name: contexts-threaded, context: [small-stack, signals], threads: [1, 2]}
   - {name: openmp-region, type: [f32, f64], context: openmp, threads: 2, size: [8, 128, 300], layout: col, trans: NN, beta: 1}

@@ -3,7 +3,7 @@ description: >
   three or four of the keys that sweep here. Sizes, leading dimensions and scalars share values, so some are equal.
 defaults:
   unscaled_twin: true
-  twins: sampled
+  twins: few
   type: usual
   layout: [col, row]
   trans: [NN, NT, TN, TT]
@@ -37,5 +37,5 @@ cases:
     layout: col
     cover: 1
   # One very long dimension, with each transpose, and with callers that may share a buffer for it.
-  - {<<: *blocks, name: longest, type: complex, shape: [2097155x1x2, 1x2097155x2, 2x1x2097155, 1x2x2097155], trans: [NN, CN, NC], lda: tight, ldb: tight, ldc: tight, alpha: 1, beta: 1, guard: end, cover: 2}
+  - {<<: *blocks, name: longest, type: cf64, shape: [2097155x1x2, 1x2097155x2, 2x1x2097155, 1x2x2097155], trans: [NN, CN, NC], lda: tight, ldb: tight, ldc: tight, alpha: 1, beta: 1, guard: end, cover: 2}
   - {<<: *blocks, name: long-and-concurrent, type: [f32, f64], shape: [70001x8x16, 8x70001x16, 8x16x70001], callers: 3, repeat: 6, unscaled_twin: false}

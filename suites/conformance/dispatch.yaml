@@ -4,7 +4,7 @@ description: >
   ones run a sample of the algorithms that the library does not offer.
 defaults:
   unscaled_twin: true
-  twins: sampled
+  twins: few
   type: usual
   layout: [col, row]
   trans: [NN, NT, TN, TT]

@@ -3,7 +3,7 @@ description: >
   dimension unequal.
 defaults:
   unscaled_twin: true
-  twins: sampled
+  twins: few
   type: usual
   layout: [col, row]
   transa: [N, T, C]

@@ -1,7 +1,7 @@
 description: >
   Index and launch limits: counters of 16 bits, grids of 65535 blocks, and offsets of 31 and 32 bits.
   The huge leading dimensions lie on sparse mappings, which take almost no memory.
-defaults: {unscaled_twin: true, twins: sampled, type: usual, trans: [NN, NT, TN, TT], beta: [0, 1]}
+defaults: {unscaled_twin: true, twins: few, type: usual, trans: [NN, NT, TN, TT], beta: [0, 1]}
 cases:
   - {name: past-2^15, shape: [32771x3x2, 3x32771x2, 3x2x32771], layout: [col, row], sample: 12}
   - {name: past-2^16, shape: [65539x3x2, 2x65539x3, 3x2x65539, 65539x1x2, 1x65539x2], beta: 1}

@@ -3,7 +3,7 @@ description: >
   around its operands and a guard at one end; these points are called with a guard at each end in turn.
 defaults:
   unscaled_twin: true
-  twins: sampled
+  twins: few
   type: usual
   layout: [col, row]
   trans: [NN, NT, TN, TT]

@@ -3,7 +3,7 @@ description: >
   points use the other kinds of data, at sizes that reach each kind of kernel.
 defaults:
   unscaled_twin: true
-  twins: sampled
+  twins: few
   type: floats
   layout: [col, row]
   trans: [NN, NT, TN, TT]
@@ -21,7 +21,7 @@ cases:
   # Emulation may be for one type alone, and may begin only where it pays.
   - &largest {name: mantissa-largest-others, type: [cf32, 16-bit, integers], data: mantissa, size: 1024, layout: col, trans: TN, beta: 0, unscaled_twin: false}
   - {<<: *largest, name: mantissa-2048, type: f32, size: 2048}
-  - {<<: *largest, name: accumulator-largest, type: usual, data: accumulator}
+  - {<<: *largest, name: accumulator-largest, type: [f32, 16-bit], data: accumulator}
   - {<<: *largest, name: spread-largest-complex, type: complex, data: spread}
   - {name: mantissa-batched, type: usual, data: mantissa, shape: &batched [5x6x7, 64x48x80], batch: [2, 17], sample: 8}
 

@@ -2,7 +2,7 @@ description: >
   Special scalars. Each fast path restates the rules for 0 and 1, so they are crossed with every class of
   size. Whatever must be ignored holds NaN.
 defaults:
-  twins: sampled
+  twins: few
   type: usual
   layout: [col, row]
   trans: [NN, NT, TN, TT]

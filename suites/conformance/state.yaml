@@ -2,7 +2,7 @@ description: >
   State and threads: whatever a library keeps from one call to the next, or shares between callers.
 defaults:
   unscaled_twin: true
-  twins: sampled
+  twins: few
   type: usual
   layout: [col, row]
   trans: [NN, NT, TN, TT]

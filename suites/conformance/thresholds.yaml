@@ -3,7 +3,7 @@ description: >
   volume, so each is taken across the usual limits, with remainders.
 defaults:
   unscaled_twin: {layout: [col, row], ld: [tight, aligned-16]}
-  twins: sampled
+  twins: few
   type: usual
   layout: [col, row]
   trans: [NN, NT, TN, TT]

@@ -3,7 +3,7 @@ description: >
   remainder of m, n and k is tried, alone and together, with data that depends on position.
 defaults:
   unscaled_twin: true
-  twins: sampled
+  twins: few
   type: usual
   layout: [col, row]
   trans: [NN, NT, TN, TT]

@@ -248,3 +248,12 @@ cases:
     type: f32
     shape: 2147483712x0x0
     entry: [GemmEx_64, Sgemm_64]
+  - name: emulated-split-k
+    description: With beta 1 and D apart from C, an algorithm that cuBLASLt offers for emulated f64 is wrong.
+    source: Found by gemm-cts in cuBLAS 13.1.0 on an H200.
+    type: f64
+    math: emulated
+    trans: TN
+    shape: 64x48x8192
+    beta: 1
+    workspace: 2^28

@@ -84,7 +84,10 @@ def scaled_product(
         a = tl.load(A + rows * lda + pairs[None, :], (rows < M) & in_k[None, :], 0)
         in_b = in_k[:, None] & (cols < N)[None, :]
         b = tl.load(B + pairs[:, None] + cols[None, :] * ldb, in_b, 0)
-        of_a, of_b = SA + rows * tl.cdiv(K, 32) + blocks, SB + cols[:, None] + blocks * N
+        of_a, of_b = (
+            SA + rows * tl.cdiv(K, 32) + blocks,
+            SB + cols[:, None] + blocks * N,
+        )
         scale_a = tl.load(of_a, (rows < M) & has_block, 127)
         scale_b = tl.load(of_b, (cols < N)[:, None] & has_block, 127)
         total = tl.dot_scaled(a, scale_a, "e2m1", b, scale_b, "e2m1", total)

@@ -1,7 +1,10 @@
 //! The general suite on real libraries: it accuses no correct one, and finds the known faults of the others.
 
-use crate::support::library::{self, ATLAS, BLIS, BLIS_CONDA, MKL, NETLIB, OPENBLAS_CONDA, OPENBLAS_SCIPY};
+use crate::support::library::{
+    self, ATLAS, BLIS, BLIS_CONDA, MKL, NETLIB, OPENBLAS_CONDA, OPENBLAS_OPENMP, OPENBLAS_SCIPY, OPENBLAS_SERIAL,
+};
 use crate::support::{Outcome, Point, Sandbox, is_full, sampled};
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
 
 const SHIPPED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/results/expectations");
@@ -78,24 +81,52 @@ fn the_shipped_expectations_are_valid_and_cover_scipys_openblas() {
     assert!(!run.exits(0).with_verdict("known").is_empty());
 }
 
+#[test]
+fn finds_that_openblas_hangs_in_the_callers_openmp_region() {
+    let sandbox = Sandbox::new();
+    let arguments = ["run", "conformance/caller", "--filter", "openmp-region/f32/", "--fail-fast", "--timeout", "5"];
+    let run = sandbox.gemm_cts(arguments).library(OPENBLAS_OPENMP).finish();
+    assert!(broken(run.exits(1)).iter().any(|point| point.id().contains("size=128") && point.reason().contains("5 s")));
+}
+
+#[test]
+fn finds_the_race_in_an_openblas_without_locks() {
+    let sandbox = Sandbox::new();
+    let run =
+        |library| sandbox.gemm_cts(["run", "conformance/state", "--filter", "rare-race"]).library(library).finish();
+    run(NETLIB).exits(0);
+    // A race needs two cores that are free at once.
+    assert!(
+        !is_full()
+            || (0..3).any(|_| broken(&run(OPENBLAS_SERIAL)).iter().any(|point| point.clause() == Some("stateless")))
+    );
+}
+
+/// Each row names a fault, and the case that must find it.
+#[cfg(target_arch = "x86_64")]
+fn catches_each(name: &str, table: &str) {
+    let (sandbox, library) = (Sandbox::new(), crate::support::mutant::build(name));
+    let run = |case: &str, fault: &str| {
+        let (file, case) = case.split_once('/').unwrap();
+        let run = sandbox.gemm_cts(["run", &format!("conformance/{file}"), "--filter", &format!("{case}/")]);
+        run.args(["--strict", "--fail-fast", "--vendor", "cblas", "--library"])
+            .arg(&library)
+            .env("MUTANT", fault)
+            .finish()
+    };
+    // These need a signal or another caller at the right moment, and so two free cores.
+    let is_a_race =
+        |name| ["rsp_in_heap", "wide_concurrent_race", "fork_then_concurrent", "shared_pack_buffer"].contains(&name);
+    let rows = table.lines().skip(1).map(|row| row.split('\t').collect::<Vec<_>>());
+    let rows: Vec<_> = rows.filter(|row| is_full() || !is_a_race(row[0])).collect();
+    BTreeSet::from_iter(rows.iter().map(|row| row[1])).into_iter().for_each(|case| _ = run(case, "").exits(0));
+    let missed = rows.iter().filter(|row| run(row[1], row[0]).code != Some(1));
+    assert_eq!(missed.map(|row| row[0]).collect::<Vec<_>>(), [""; 0]);
+}
+
 #[cfg(target_arch = "x86_64")]
 #[test]
 fn catches_the_faults_that_were_modelled_on_public_fixes() {
-    let (sandbox, library) = (Sandbox::new(), crate::support::mutant::build("history_mutants"));
-    let rows =
-        include_str!("../libs/history_mutants.tsv").lines().skip(1).map(|row| row.split('\t').collect::<Vec<_>>());
-    // No case forks yet. Two of the faults need a signal or another caller at the right moment, and so two cores.
-    let is_a_race = |name| ["rsp_in_heap", "wide_concurrent_race"].contains(&name);
-    let mut missed = Vec::new();
-    for row in rows.filter(|row| row[1] != "-" && (is_full() || !is_a_race(row[0]))) {
-        let suite = format!("conformance/{}", row[1].split('/').next().unwrap());
-        let run = |fault: &str| {
-            let run =
-                sandbox.gemm_cts(["run", &suite, "--filter", row[1], "--strict", "--fail-fast", "--vendor", "cblas"]);
-            run.arg("--library").arg(&library).env("MUTANT", fault).finish()
-        };
-        run("").exits(0);
-        missed.extend((run(row[0]).code != Some(1)).then_some(row[0]));
-    }
-    assert_eq!(missed, [""; 0]);
+    catches_each("history_mutants", include_str!("../libs/history_mutants.tsv"));
+    catches_each("history_mutants_2", include_str!("../libs/history_mutants_2.tsv"));
 }

@@ -1,5 +1,6 @@
 //! The GPU vendors, against simulators written from their ABIs and not from the profiles.
 
+mod conditions;
 mod configurations;
 mod cuda;
 mod faults;

@@ -1,7 +1,8 @@
-// A correct column-major, untransposed sgemm, but for the one way of the caller that TROUBLE names.
+// A correct column-major, untransposed sgemm and cgemm, but for the one way of the caller that TROUBLE names.
 #define _GNU_SOURCE
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static int is(const char *name) { return getenv("TROUBLE") && !strcmp(getenv("TROUBLE"), name); }
 
@@ -29,20 +30,40 @@ void cblas_sgemm(int layout, int transa, int transb, int m, int n, int k, float 
         start = 0;
     }
 #endif
+    static pid_t owner;
+    if (!owner) owner = getpid();
+    if (is("dead-after-fork") && owner != getpid()) return;
     volatile float huge = 1e30f;
     if (is("overflows-aside")) huge *= huge;
     if (!slot) slot = ++threads;
     if (is("few-threads") && slot > 256) abort();
     volatile char frame[is("deep-stack") ? 300 << 10 : 64 << 10];
     frame[0] = (char)(layout + transa + transb);
+    int is_backwards = is("other-order-for-one") && n == 1;
     for (int j = 0; j < n; j++)
         for (int i = 0; i < m; i++) {
             float sum = start == 0 ? 0 : 12345;
-            for (int p = 0; alpha != 0 && p < k; p++) sum += a[i + p * lda] * b[p + j * ldb];
+            for (int step = 0; alpha != 0 && step < k; step++) {
+                int p = is_backwards ? k - 1 - step : step;
+                sum += a[i + p * lda] * b[p + j * ldb];
+            }
             c[i + j * ldc] = alpha * sum + (beta == 0 ? 0 : beta * c[i + j * ldc]);
         }
     (void)frame;
 #ifdef __x86_64__
     if (is("clobbers-r13") && k > 4) stolen = k;
 #endif
+}
+
+// Only for alpha = 1 and beta = 0.
+void cblas_cgemm(int layout, int transa, int transb, int m, int n, int k, const void *alpha, const _Complex float *a, int lda,
+                 const _Complex float *b, int ldb, const void *beta, _Complex float *c, int ldc) {
+    (void)layout, (void)transa, (void)transb, (void)alpha, (void)beta;
+    if (is("whole-elements") && (size_t)a % sizeof *a) abort();
+    for (int j = 0; j < n; j++)
+        for (int i = 0; i < m; i++) {
+            _Complex float sum = 0;
+            for (int p = 0; p < k; p++) sum += a[i + p * lda] * b[p + j * ldb];
+            c[i + j * ldc] = sum;
+        }
 }

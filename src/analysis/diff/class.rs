@@ -23,6 +23,7 @@ named_enum! {
         SupportGained = "support-gained",
         Faster = "faster",
         New = "new",
+        Dropped = "dropped",
     }
 }
 

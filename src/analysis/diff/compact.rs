@@ -4,7 +4,7 @@ use super::{cards, precision};
 use crate::analysis::clauses::{Clauses, is_unbounded};
 use crate::analysis::workload::WorkloadCall;
 use crate::gemm::Clause;
-use crate::record::{Line, PointRecord, ReadError, SkipKind, Summary, Timing, Traits, id_hash, read_run};
+use crate::record::{Line, PointRecord, ReadError, SkipKind, SuiteSource, Summary, Timing, Traits, id_hash, read_run};
 use std::collections::HashMap;
 use std::path::Path;
 use xxhash_rust::xxh3::xxh3_64;
@@ -51,6 +51,10 @@ impl CompactPoint {
         id_hash(point.stem())
     }
 
+    pub fn suite_of(suite: &SuiteSource) -> u32 {
+        xxh3_64(suite.digest.as_bytes()) as u32
+    }
+
     pub fn ran(&self) -> bool {
         self.skip.is_none()
     }
@@ -85,8 +89,9 @@ impl CompactRun {
         read_run(run, |line| {
             let mut moved = None;
             match &line {
-                Line::Run(header) => suites
-                    .extend(header.suites.iter().map(|suite| (suite.name.clone(), xxh3_64(suite.digest.as_bytes())))),
+                Line::Run(header) => {
+                    suites.extend(header.suites.iter().map(|suite| (suite.name.clone(), CompactPoint::suite_of(suite))))
+                }
                 Line::Target(target) => moved = Some(target.name.clone()),
                 Line::Part(part) => moved = Some(part.target.clone()),
                 Line::Point(point) => {
@@ -112,7 +117,7 @@ impl CompactRun {
         Ok((compact_run, summary))
     }
 
-    fn add(&mut self, point: &PointRecord, suite: u64, card: StringId, strict: bool) {
+    fn add(&mut self, point: &PointRecord, suite: u32, card: StringId, strict: bool) {
         self.is_soak |= point.verified.is_some();
         let skip = point.skip;
         let word = if skip.is_some() { point.reason.as_ref() } else { point.algorithms.first() };
@@ -124,7 +129,7 @@ impl CompactRun {
             digest: hash(&point.digest),
             call: point.call.as_ref().map_or(0, Traits::digest) as u32,
             definition: hash(&point.definition) as u32,
-            suite: suite as u32,
+            suite,
             target: self.intern(&point.target),
             card,
             entry: self.intern(point.entry()),

@@ -43,6 +43,9 @@ impl Diff {
 
         let filter = new.header.filter.iter().filter(|filter| !filter.is_empty());
         notes.extend(filter.map(|filter| format!("the new run has only the points whose id holds “{filter}”")));
+        let edited: Vec<_> = old.header.edited_suites(&new.header).map(|[suite, _]| suite.name.as_str()).collect();
+        notes
+            .extend((!edited.is_empty()).then(|| format!("the suite changed between the runs: {}", edited.join(", "))));
         notes.extend(self.left_out());
         let disputes = new.comparisons.iter().filter(|found| found.kind != Agreement::Agree);
         notes.extend(disputes.map(|found| format!("among the new run's cards of {}: {}", found.label, found.message)));

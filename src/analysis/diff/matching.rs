@@ -21,9 +21,11 @@ pub struct Matcher<'a> {
     pub same_filter: bool,
     pub old_is_whole: bool,
     pub new_is_whole: bool,
+    /// For each suite whose file differs between the runs, its old and its new [`CompactPoint::suite`].
+    pub edited_suites: Vec<[u32; 2]>,
 }
 
-/// A point's place in its run, and what was found. Those of the old run can only be lost or missing.
+/// A point's place in its run, and what was found. Those of the old run can only be lost, missing or dropped.
 #[derive(Default)]
 pub struct PairFindings {
     pub old: Vec<(u32, PointFinding)>,
@@ -128,6 +130,19 @@ impl Matcher<'_> {
 
         let choices = Choices::new(old.points(), self.old, new.points(), self.new);
 
+        // A suite that no longer runs at all, or an entry that the library has lost, is no edit.
+        let edited = new.points().filter(|point| self.edited_suites.iter().any(|[_, after]| *after == point.suite));
+        let still_run: HashSet<_> = edited.map(|point| (point.suite, self.new.string(point.entry))).collect();
+        let was_dropped = |old: &Located| {
+            let runs_it = |suite| {
+                still_run.contains(&(suite, old.entry))
+                    || (!old.compact.ran() && still_run.iter().any(|(of, _)| *of == suite))
+            };
+            self.same_filter
+                && self.new_is_whole
+                && self.edited_suites.iter().any(|&[before, after]| before == old.compact.suite && runs_it(after))
+        };
+
         let mut findings = PairFindings { old: Vec::new(), new: Vec::with_capacity(new.order.len()) };
         let (mut olds, mut news) = (Vec::new(), Vec::new());
         while let Some(stem) = old.peek().into_iter().chain(new.peek()).min() {
@@ -135,8 +150,14 @@ impl Matcher<'_> {
             new.take(stem, &mut news);
             let stem = Stem { olds: &olds, news: &news, crosses_vendors: pair.crosses_vendors(), choices: &choices };
             findings.new.extend(news.iter().map(|new| (new.place, self.judge_new(&stem, new, suspects))));
-            let losses = olds.iter().filter_map(|old| Some((old.place, self.loss(&stem, old, is_gone(old.card))?)));
-            findings.old.extend(losses);
+            for old in &olds {
+                let Some(mut loss) = self.loss(&stem, old, is_gone(old.card)) else { continue };
+                if loss.classes.has(Class::Missing) && !is_gone(old.card) && was_dropped(old) {
+                    loss = PointFinding { remark: Some(Remark::OtherSuite), ..PointFinding::default() };
+                    loss.test(Class::Dropped, true);
+                }
+                findings.old.push((old.place, loss));
+            }
         }
         findings.old.sort_unstable_by_key(|(place, _)| *place);
         findings.new.sort_unstable_by_key(|(place, _)| *place);

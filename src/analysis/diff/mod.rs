@@ -27,7 +27,7 @@ pub use model::{Change, Example, Group, Options, Run, TargetDiff, Times, Weight}
 
 use crate::record::{Outcome, ReadError, RunProblem, Shortfall};
 use classify::{Remark, Rules};
-use compact::CompactRun;
+use compact::{CompactPoint, CompactRun};
 use ledger::Ledger;
 use matching::Matcher;
 use pairing::Pair;
@@ -79,6 +79,7 @@ impl Diff {
                 == (&after.filter, after.shard, new_points.is_soak),
             old_is_whole: old.summary.shortfalls().is_empty(),
             new_is_whole: new.summary.shortfalls().is_empty(),
+            edited_suites: before.edited_suites(after).map(|pair| pair.map(CompactPoint::suite_of)).collect(),
         };
         let compare = |pair: &Pair| {
             let mut hosts = pair

@@ -33,6 +33,22 @@ fn in_the_structure() {
 }
 
 #[test]
+fn in_a_calling_condition() {
+    for (keys, cause) in [
+        ("type: f32, math: §emulated", "only f64 and cf64"),
+        ("type: f64, half_offset: §true", "only a complex element"),
+        ("type: f32, sub_batch: §4", "less than n"),
+        ("type: f32, batch: 2, sub_batch: §1", "needs a single product"),
+        ("type: f32, context: graph, callers: §2", "need one caller"),
+        ("type: f32, context: late-inputs, sms: §8", "a kernel of its own"),
+        ("type: f32, lda: 2^30, context: §late-inputs", "mostly padding"),
+        ("type: f32, data: real, context: §after-fork", "needs exact data"),
+    ] {
+        assert_refused(&one_case(&format!("size: 4, {keys}")), cause);
+    }
+}
+
+#[test]
 fn in_a_type_or_a_shape() {
     for (keys, cause) in [
         ("size: 1, type: [f32, §c64]", "ambiguous"),

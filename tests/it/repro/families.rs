@@ -50,6 +50,7 @@ fn compile(sandbox: &Sandbox, name: &str, needed: &Path) -> std::path::PathBuf {
 }
 
 const FLIP: &str = "SIMULATOR_FAULT=flip";
+const STALE: &str = "SIMULATOR_STALE_GRAPH=1";
 const WRONG: &str = "elements are wrong";
 
 fn simulated(rows: &[(Installation, &str, &str, &str, &str)]) {
@@ -256,8 +257,17 @@ fn each_calling_context_shows_its_fault_and_so_does_its_program() {
         ("deep-stack", "context: small-stack", "caller-state", "of its caller's stack", "bytes of stack"),
         ("overflows-aside", "context: clear-flags", "caller-state", "flag overflow on exact", "exception flags"),
         ("few-threads", "context: new-thread, repeat: 300", "", "SIGABRT", "signal 6"),
+        ("dead-after-fork", "context: after-fork", "caller-state", "another result when", "a forked child"),
+        ("whole-elements", "type: cf32, half_offset: true", "completes", "SIGABRT", "signal 6"),
+        (
+            "other-order-for-one",
+            "k: 99, data: real, sub_batch: 1",
+            "batch-invariant",
+            "first 1 of 4 columns",
+            "other bits",
+        ),
     ] {
-        let suite = sandbox.suite(&format!("cases: [{{name: one, type: f32, shape: 3x4x5, {keys}}}]"));
+        let suite = sandbox.suite(&format!("defaults: {{type: f32, shape: 3x4x5}}\ncases: [{{name: one, {keys}}}]"));
         let run = || sandbox.gemm_cts(["run", suite, "--strict", "--out", "run"]).args(&target);
         run().finish().exits(0);
         let failed = run().env("TROUBLE", fault).finish();
@@ -265,6 +275,26 @@ fn each_calling_context_shows_its_fault_and_so_does_its_program() {
         sandbox.gemm_cts(["repro", "run", "one", "--out", "report"]).finish().exits(0);
         check_program(&sandbox, &format!("TROUBLE={fault}"), in_program);
     }
+}
+
+#[test]
+fn simulated_nvidia_libraries_get_each_condition_of_a_gpu() {
+    let emulated = "type: f64, math: emulated, workspace: 2^20";
+    simulated(&[
+        (
+            Nvidia,
+            "cublas",
+            STALE,
+            "type: f32, context: graph, batch: 3, batching: pointers, entry: SgemmBatched",
+            WRONG,
+        ),
+        (Nvidia, "cublaslt", STALE, "type: f16, context: graph, pointer_mode: device, workspace: 8192", WRONG),
+        (Nvidia, "cublas", FLIP, "type: f32, context: late-inputs, atomics: true, workspace: 0, entry: Sgemm", WRONG),
+        (Nvidia, "cublas", FLIP, "type: f32, sms: 8, sub_batch: 2, entry: Sgemm", WRONG),
+        (Nvidia, "cublaslt", FLIP, "type: f32, context: competing-kernel", WRONG),
+        (Nvidia, "cublas", FLIP, &format!("{emulated}, entry: Dgemm"), WRONG),
+        (Nvidia, "cublaslt", FLIP, &format!("{emulated}, sms: 8"), WRONG),
+    ]);
 }
 
 #[test]

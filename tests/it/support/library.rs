@@ -53,6 +53,8 @@ pub const CPU: [Library; 13] = [
     GSL,
 ];
 
+pub const OPENBLAS_OPENMP: Library = library("openblas", 32, "openblas-openmp/lib/libopenblas.so.0");
+pub const OPENBLAS_SERIAL: Library = library("openblas", 32, "debian/openblas-serial/libopenblas.so.0");
 pub const ONEDNN_3: Library = library("onednn", 64, "onednn-3/lib/libdnnl.so.3");
 pub const ONEDNN: Library = library("onednn", 64, "debian/libdnnl.so.2");
 pub const CLBLAST: Library = library("clblast", 64, "debian/libclblast.so.1");
