@@ -72,6 +72,10 @@ expectations:
     reason: GELU's argument is rounded to the output type.
     clause: bound
     ids: regressions-cublas/gelu-after-rounding/*
+  - <<: *own-lt
+    reason: Emulated f64 keeps one part of a split k when D is apart from C.
+    clause: exact
+    ids: regressions-cublas/emulated-split-k/*
   - <<: *own
     reason: An empty product with a size past 2^31 fails.
     clause: empty

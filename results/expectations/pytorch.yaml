@@ -9,3 +9,5 @@ expectations:
     clause: beta-zero
     ids: regressions-pytorch/compiled-addmm-reads-c/*/addmm_compiled:plain
   - {<<: *torch, reason: cuBLAS's split-K drops the last terms., clause: exact, ids: regressions-cublas/split-k-tail/*}
+  - {<<: *torch, reason: scale_result is ignored., clause: exact, ids: regressions-pytorch/output-scale-ignored/*}
+  - {<<: *torch, reason: addmm fails on one row that is stored by columns., clause: completes, ids: "regressions-pytorch/addmm-of-one-row/*/addmm:plain"}

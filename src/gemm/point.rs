@@ -33,6 +33,13 @@ named_enum! {
     }
 }
 
+impl Twins {
+    /// Whether a call of this many multiply-adds takes a CPU longer than all the rest of its point.
+    pub fn is_costly(volume: f64) -> bool {
+        volume > 1e6
+    }
+}
+
 named_enum! {
     /// A call made just before the point's own, whose result is not judged.
     #[derive(Default)]

@@ -402,7 +402,7 @@ impl Problem {
     /// Real multiply-adds in the whole call.
     pub fn volume(&self) -> f64 {
         let each = |g: &Group| g.m as f64 * g.n as f64 * g.k as f64 * g.count as f64;
-        self.groups.iter().map(each).sum::<f64>() * if self.signature.is_complex() { 4.0 } else { 1.0 }
+        self.groups.iter().map(each).sum::<f64>() * self.signature.multiply_adds()
     }
 
     /// Alpha and beta with the per-tensor scales folded in.

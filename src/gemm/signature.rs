@@ -72,6 +72,11 @@ impl Signature {
         Self { a, b, c, compute: compute.unwrap_or(usual_compute(c)) }
     }
 
+    /// The real ones that each term of a sum takes.
+    pub fn multiply_adds(self) -> f64 {
+        if self.is_complex() { 4.0 } else { 1.0 }
+    }
+
     /// The compute mode, if it is not the usual one for the output.
     pub fn unusual_compute(self) -> Option<Compute> {
         Some(self.compute).filter(|compute| *compute != usual_compute(self.c))

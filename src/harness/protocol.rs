@@ -224,8 +224,9 @@ pub struct Report {
     pub stray_write: Option<i64>,
     /// The output or its canaries changed after the call had returned.
     pub late_write: bool,
-    /// How many elements had other bits when their sub-batch was computed on its own.
-    pub differing_in_sub_batch: usize,
+    pub sub_batch: Option<Box<SubBatchDifference>>,
+    /// The library was asked to emulate f64, and does not say that it did.
+    pub was_not_emulated: bool,
     /// Where the call's printing begins and ends.
     pub printed: (u64, u64),
     pub nanos: u64,
@@ -233,6 +234,15 @@ pub struct Report {
     pub interference: Option<crate::os::Interference>,
     /// The worker cannot go on, and exits after this call.
     pub last: bool,
+}
+
+/// How the lines that were computed on their own differ from those of the whole call.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SubBatchDifference {
+    pub elements: usize,
+    /// Of the one that differs most: its place in the output's buffer, and its bytes when computed alone.
+    pub at: usize,
+    pub bytes: Vec<u8>,
 }
 
 impl Report {
@@ -249,7 +259,8 @@ impl Report {
                 changed_input: None,
                 stray_write: None,
                 late_write: false,
-                differing_in_sub_batch: 0,
+                sub_batch: None,
+                was_not_emulated: false,
                 ..
             }
         )

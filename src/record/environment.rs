@@ -42,10 +42,9 @@ pub struct Header {
 }
 
 impl Header {
-    /// Each suite that both runs have, but from different files: this run's, and the other's.
-    pub fn edited_suites<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = [&'a SuiteSource; 2]> {
-        let pairs = self.suites.iter().flat_map(|own| other.suites.iter().map(move |its| [own, its]));
-        pairs.filter(|[own, its]| own.name == its.name && own.digest != its.digest)
+    /// Those of its suites that the other run has from another file.
+    pub fn edited_suites<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a SuiteSource> {
+        self.suites.iter().filter(|own| other.suites.iter().any(|its| its.name == own.name && its.digest != own.digest))
     }
 
     /// How its points, their data or their judging differ from the other's, the shard aside.

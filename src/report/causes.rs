@@ -73,7 +73,7 @@ mod tests {
 
         let text = explain_causes(&Summary::read(run.path()).unwrap(), run.path()).unwrap();
         assert!(text.contains(&format!("  repro: gemm-cts repro '{}' s/c/f32/k=", run.path().display())), "{text}");
-        assert!(text.ends_with("left over: 8 points in 8 more causes\n"), "{text}");
+        assert!(text.ends_with("left over: 9 points in 9 more causes\n"), "{text}");
     }
 
     #[test]

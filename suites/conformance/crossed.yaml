@@ -27,6 +27,8 @@ cases:
   - {name: size-classes, m: &classes [1, 5, 38, 64, 131, 192], n: *classes, k: *classes}
   - {name: size-classes-misaligned, m: &some [3, 64, 77], n: *some, k: *some, offset_a: [0, 1], offset_b: [0, 1], offset_c: [0, 1]}
   - {name: large, type: [f32, f64, cf32, f16, bf16, i8], m: &large [263, 384, 522], n: *large, k: *large, cover: 2}
+  - {name: large-misaligned, type: [f32, f64, cf32, f16, bf16, i8], m: &each [161, 162, 163, 164, 176], n: *each, k: *each, offset: 1, cover: 2}
+  - {name: medium-misaligned, type: [f32, f64, cf32, f16, bf16, i8], m: &medium [65, 66, 67, 68, 80], n: *medium, k: *medium, offset: 1, cover: 2}
   - {name: registers-and-flags, context: [junk-registers, clear-flags], m: *small, n: *small, k: *small, guard: end, unscaled_twin: false}
 
   # Every cache block full at once, and the shapes of decoding.

@@ -249,7 +249,7 @@ cases:
     shape: 2147483712x0x0
     entry: [GemmEx_64, Sgemm_64]
   - name: emulated-split-k
-    description: With beta 1 and D apart from C, an algorithm that cuBLASLt offers for emulated f64 is wrong.
+    description: With beta other than 0 and D apart from C, cuBLASLt's first offer for emulated f64 keeps only one part of a split k.
     source: Found by gemm-cts in cuBLAS 13.1.0 on an H200.
     type: f64
     math: emulated

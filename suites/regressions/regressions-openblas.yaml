@@ -88,3 +88,11 @@ cases:
     size: 128
     threads: 2
     context: openmp
+  - name: callers-share-a-buffer
+    description: A build with neither threads nor locks now and then gives two callers one buffer.
+    source: https://github.com/OpenMathLib/OpenBLAS/issues/1755 (OpenBLAS 1755)
+    type: f64
+    size: 40
+    callers: 8
+    repeat: 2500
+    entry: cblas_dgemm

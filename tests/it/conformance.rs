@@ -86,7 +86,9 @@ fn finds_that_openblas_hangs_in_the_callers_openmp_region() {
     let sandbox = Sandbox::new();
     let arguments = ["run", "conformance/caller", "--filter", "openmp-region/f32/", "--fail-fast", "--timeout", "5"];
     let run = sandbox.gemm_cts(arguments).library(OPENBLAS_OPENMP).finish();
-    assert!(broken(run.exits(1)).iter().any(|point| point.id().contains("size=128") && point.reason().contains("5 s")));
+    assert!(
+        broken(run.exits(1)).iter().any(|point| point.id().contains("size=128") && point.reason().contains("hung"))
+    );
 }
 
 #[test]

@@ -50,6 +50,8 @@ void cblas_sgemm(int layout, int transa, int transb, int m, int n, int k, float 
             c[i + j * ldc] = alpha * sum + (beta == 0 ? 0 : beta * c[i + j * ldc]);
         }
     (void)frame;
+    if (is("wrong-for-one") && n == 1) c[0] += 64;
+    if (is("two-for-one") && n == 1) c[ldc] = 0;
 #ifdef __x86_64__
     if (is("clobbers-r13") && k > 4) stolen = k;
 #endif

@@ -4,6 +4,7 @@ use super::{cards, precision};
 use crate::analysis::clauses::{Clauses, is_unbounded};
 use crate::analysis::workload::WorkloadCall;
 use crate::gemm::Clause;
+use crate::gemm::Twins;
 use crate::record::{Line, PointRecord, ReadError, SkipKind, SuiteSource, Summary, Timing, Traits, id_hash, read_run};
 use std::collections::HashMap;
 use std::path::Path;
@@ -39,6 +40,8 @@ pub struct CompactPoint {
     pub wrong_cells: u16,
     /// 0 where the record does not say.
     pub wrong_elements: u32,
+    /// Whether `twins: few` may leave a Fortran entry out.
+    pub is_costly: bool,
     /// The significant bits of the output's type.
     pub output_bits: u8,
     /// See [`precision::bits_kept`].
@@ -143,6 +146,9 @@ impl CompactRun {
             skip,
             wrong_cells: wrong_cells(point),
             wrong_elements: point.wrong.map_or(0, |count| count.try_into().unwrap_or(u32::MAX)),
+            is_costly: point.call.as_ref().is_some_and(|Traits { signature, shape, .. }| {
+                Twins::is_costly(shape.iter().map(|size| *size as f64).product::<f64>() * signature.multiply_adds())
+            }),
             output_bits: output.map_or(53, |format| format.bits as u8),
             bits_kept: precision::bits_kept(point),
             rare: (timing.is_some() || point.calls.is_some()).then(|| Box::new((timing, WorkloadCall::of(point)))),

@@ -43,7 +43,7 @@ impl Diff {
 
         let filter = new.header.filter.iter().filter(|filter| !filter.is_empty());
         notes.extend(filter.map(|filter| format!("the new run has only the points whose id holds “{filter}”")));
-        let edited: Vec<_> = old.header.edited_suites(&new.header).map(|[suite, _]| suite.name.as_str()).collect();
+        let edited: Vec<_> = old.header.edited_suites(&new.header).map(|suite| suite.name.as_str()).collect();
         notes
             .extend((!edited.is_empty()).then(|| format!("the suite changed between the runs: {}", edited.join(", "))));
         notes.extend(self.left_out());

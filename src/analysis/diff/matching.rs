@@ -21,8 +21,8 @@ pub struct Matcher<'a> {
     pub same_filter: bool,
     pub old_is_whole: bool,
     pub new_is_whole: bool,
-    /// For each suite whose file differs between the runs, its old and its new [`CompactPoint::suite`].
-    pub edited_suites: Vec<[u32; 2]>,
+    /// The old [`CompactPoint::suite`] of each suite that the new run has from another file.
+    pub edited_suites: Vec<u32>,
 }
 
 /// A point's place in its run, and what was found. Those of the old run can only be lost, missing or dropped.
@@ -47,6 +47,10 @@ impl Located<'_> {
 
     fn is_loop(&self) -> bool {
         self.kind() == Some(EntryKind::Loop)
+    }
+
+    fn is_fortran(&self) -> bool {
+        split_entry(self.entry).0.ends_with('_')
     }
 
     fn vote(&self) -> Option<Vote> {
@@ -130,17 +134,14 @@ impl Matcher<'_> {
 
         let choices = Choices::new(old.points(), self.old, new.points(), self.new);
 
-        // A suite that no longer runs at all, or an entry that the library has lost, is no edit.
-        let edited = new.points().filter(|point| self.edited_suites.iter().any(|[_, after]| *after == point.suite));
-        let still_run: HashSet<_> = edited.map(|point| (point.suite, self.new.string(point.entry))).collect();
-        let was_dropped = |old: &Located| {
-            let runs_it = |suite| {
-                still_run.contains(&(suite, old.entry))
-                    || (!old.compact.ran() && still_run.iter().any(|(of, _)| *of == suite))
-            };
+        // A library that loses support keeps the point's stem, so only the stem's absence, or a sampling of twins, is an edit.
+        let was_dropped = |old: &Located, news: &[Located]| {
             self.same_filter
                 && self.new_is_whole
-                && self.edited_suites.iter().any(|&[before, after]| before == old.compact.suite && runs_it(after))
+                && !pair.new.is_empty()
+                && self.edited_suites.contains(&old.compact.suite)
+                && (news.is_empty()
+                    || (old.compact.is_costly && old.is_fortran() && news.iter().any(|new| new.compact.ran())))
         };
 
         let mut findings = PairFindings { old: Vec::new(), new: Vec::with_capacity(new.order.len()) };
@@ -152,7 +153,7 @@ impl Matcher<'_> {
             findings.new.extend(news.iter().map(|new| (new.place, self.judge_new(&stem, new, suspects))));
             for old in &olds {
                 let Some(mut loss) = self.loss(&stem, old, is_gone(old.card)) else { continue };
-                if loss.classes.has(Class::Missing) && !is_gone(old.card) && was_dropped(old) {
+                if loss.classes.has(Class::Missing) && !is_gone(old.card) && was_dropped(old, &news) {
                     loss = PointFinding { remark: Some(Remark::OtherSuite), ..PointFinding::default() };
                     loss.test(Class::Dropped, true);
                 }

@@ -79,7 +79,7 @@ impl Diff {
                 == (&after.filter, after.shard, new_points.is_soak),
             old_is_whole: old.summary.shortfalls().is_empty(),
             new_is_whole: new.summary.shortfalls().is_empty(),
-            edited_suites: before.edited_suites(after).map(|pair| pair.map(CompactPoint::suite_of)).collect(),
+            edited_suites: before.edited_suites(after).map(CompactPoint::suite_of).collect(),
         };
         let compare = |pair: &Pair| {
             let mut hosts = pair

@@ -81,6 +81,11 @@ impl<'a> Assessor<'a> {
                     assessment.others.extend(stray_writes);
                     assessment.comparison = Some(comparison);
                     self.add_other_outputs(call, report, &mut assessment);
+                    self.add_sub_batch(call, report, &mut assessment);
+                    if report.was_not_emulated && assessment.failure.is_none() {
+                        assessment.skip =
+                            Some(SkipKind::Declined.because("the library did not emulate f64 in this call"));
+                    }
                 }
                 None => assessment.failure = Some(messages::unlocated()),
             },
@@ -93,9 +98,6 @@ impl<'a> Assessor<'a> {
                 let names = crate::os::registers::names(report.changed_registers);
                 let message = format!("the library did not preserve {names}, as the calling convention requires");
                 assessment.others.push(Breach { clause: Clause::Registers, message });
-            }
-            if let Some(lines) = staged.conditions.sub_batch.filter(|_| report.differing_in_sub_batch > 0) {
-                assessment.others.push(messages::depends_on_batch(problem, lines, report.differing_in_sub_batch));
             }
             let change = report.state_change.as_ref().map(|change| format!("the library {change}"));
             assessment.others.extend(change.map(|message| Breach { clause: Clause::CallerState, message }));
@@ -129,6 +131,32 @@ impl<'a> Assessor<'a> {
             let stray = round.stray_writes(&tensor, bytes, true);
             assessment.others.extend(stray.map(|writes| of("amax", wrote_outside(writes, false))));
         }
+    }
+
+    /// Other bits only warn, as long as they are lawful too.
+    fn add_sub_batch(&self, call: &CallRequest, report: &Report, assessment: &mut Assessment) {
+        let (Some(difference), Some(lines), None) =
+            (&report.sub_batch, self.script.staged[call.round].conditions.sub_batch, &assessment.failure)
+        else {
+            return;
+        };
+        let round = &self.script.prepared[call.round].round;
+        let differs = messages::depends_on_batch(&round.problem, lines, difference.elements);
+        let mut bytes = self.script.after(call, call.output, self.slot).to_vec();
+        let wrong = match bytes.get_mut(difference.at..difference.at + difference.bytes.len()) {
+            // It was checked on the device, and so has only one right value.
+            None => Some(Clause::Exact),
+            Some(element) => {
+                element.copy_from_slice(&difference.bytes);
+                // That call had an algorithm of its own.
+                let arithmetic = self.capabilities.arithmetic(call.route, &round.problem, None);
+                round.judge(self.script.output(call), &bytes, &arithmetic).samples.first().map(|sample| sample.clause)
+            }
+        };
+        assessment.others.push(match wrong {
+            Some(clause) => Breach { clause, message: format!("{}, and are then wrong", differs.message) },
+            None => differs,
+        });
     }
 
     /// Those that judging the output does not find. What an invalid call does near its output is part of its rejection.

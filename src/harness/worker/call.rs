@@ -1,13 +1,13 @@
 //! One call in a worker: puts its tensors in place, makes it, and has its results copied back. It judges nothing.
 
 use super::kernel_names::KernelNames;
-use super::rehearsal::Rehearsal;
+use super::sub_batch::SubBatch;
 use super::{evidence, shortage};
 use crate::gemm::{CallContext, Direction, MARGIN, PerRole, Role, Tensor};
 use crate::harness::protocol::{self, CallRequest, Purpose, Readback, Report, Source, Staged, Transfer, Work};
 use crate::os::calling_context::{self, NoContext};
 use crate::os::{self, CrashPage, SharedMemory, TextId, WorkerStreams, float_control, registers};
-use crate::vendor::{CallError, CanaryReport, Contents, Invocation, Library, Position, Queue, Session};
+use crate::vendor::{Algorithm, CallError, CanaryReport, Contents, Invocation, Library, Position, Queue, Session};
 use std::time::Instant;
 
 #[derive(Clone, Copy)]
@@ -63,14 +63,23 @@ impl<'a> Assignment<'a> {
     pub fn store_report(&mut self) {
         let changed = u64::from_ne_bytes(*canary_report(self.report_bytes));
         let element = self.staged.problem.element(self.call.output);
-        self.report.stray_write =
-            (changed != 0).then(|| element.index_at(changed.wrapping_sub(self.output_base) as i64));
+        self.report.stray_write = (changed != 0)
+            .then(|| element.index_at(changed.wrapping_sub(self.output_base) as i64))
+            .or(self.report.stray_write);
         self.report.store(self.report_bytes);
     }
 }
 
 fn canary_report(report_bytes: &mut [u8]) -> &mut CanaryReport {
     report_bytes[size_of::<CanaryReport>()..].first_chunk_mut().expect("a report is longer")
+}
+
+/// What is kept of a call that was made before the one that is judged.
+pub enum Rehearsal {
+    Nothing,
+    /// The session holds it as a graph, with this algorithm and these kernels.
+    Graph(Option<Algorithm>, Option<TextId>),
+    SubBatch(SubBatch),
 }
 
 /// A tensor that is in the library's memory.

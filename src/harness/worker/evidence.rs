@@ -2,7 +2,7 @@
 //!
 //! It is this very output that is copied. A second call might not lose the same race.
 
-use crate::gemm::{MARGIN, Problem, Tensor};
+use crate::gemm::{MARGIN, Problem, Role, Tensor};
 use crate::harness::protocol::{Readback, Source, Transfer};
 use crate::os::SharedMemory;
 use crate::vendor::{CallError, Queue};
@@ -25,6 +25,13 @@ pub fn collect(
         })
     })?;
     Ok(Some(memory))
+}
+
+/// The buffer of a tensor that is in place, once the queue has finished.
+pub fn contents(problem: &Problem, role: Role, queue: &mut Queue) -> Result<Vec<u8>, CallError> {
+    let mut buffer = vec![0; Tensor::new(problem, role).layout.len()];
+    queue.now(|queue| queue.fetch(role, &mut buffer))?;
+    Ok(buffer)
 }
 
 /// A margin that lies in a guard is not copied back, and cannot have changed.

@@ -9,6 +9,7 @@ mod kernel_names;
 mod rehearsal;
 mod self_test;
 mod shortage;
+mod sub_batch;
 
 use super::protocol::{Open, Opened, Reply, Request};
 use crate::gemm::FloatState;

@@ -1,19 +1,12 @@
 //! The calling conditions that take more than the call itself: another call before it or after it, or a kernel beside it.
 
-use super::call::CallMaker;
-use crate::gemm::{CallContext, Direction, MARGIN, Math, Problem, Role, Tensor};
+use super::call::{CallMaker, Rehearsal};
+use super::evidence::contents;
+use super::sub_batch::SubBatch;
+use crate::gemm::{CallContext, Direction, MARGIN, Math, Problem, Role};
 use crate::harness::protocol::{CallRequest, Purpose, Report, Staged, Transfer};
-use crate::os::{Limit, TextId, calling_context};
-use crate::vendor::{Algorithm, CallError, Invocation, Queue};
-
-/// What is kept of a call that was made before the one that is judged.
-pub enum Rehearsal {
-    Nothing,
-    /// The session holds it as a graph, with this algorithm and these kernels.
-    Graph(Option<Algorithm>, Option<TextId>),
-    /// The problem of a sub-batch, and the whole output's buffer after it.
-    SubBatch(Box<Problem>, Vec<u8>),
-}
+use crate::os::{Limit, calling_context};
+use crate::vendor::{CallError, Invocation, Queue};
 
 impl CallMaker<'_> {
     /// A library takes far longer over its first call of a kind than a disturbance lasts, and may then do what a graph
@@ -38,9 +31,11 @@ impl CallMaker<'_> {
         }
         if let Some(lines) = conditions.sub_batch {
             conditions.threads.into_iter().for_each(|threads| self.context.library.set_threads(threads));
-            let part = problem.first_lines(lines);
-            self.session.call_as(kind, &Invocation { problem: &part, ..invocation }, queue)?;
-            return Ok(Rehearsal::SubBatch(Box::new(part), contents(problem, call.output.into(), queue)?));
+            let make = |problem: &Problem, queue: &mut Queue| {
+                self.session.call_as(kind, &Invocation { problem, ..invocation }, queue).map(drop)
+            };
+            let output = (call.output.into(), bases[call.output]);
+            return SubBatch::make(problem, lines, output, make, queue).map(Rehearsal::SubBatch);
         }
         // Whatever the library keeps of these operands is then of no use to it.
         operands(transfers).try_for_each(|role| queue.poison(role))?;
@@ -86,16 +81,10 @@ impl CallMaker<'_> {
         let output = call.output.into();
         if problem.math == Math::Emulated {
             let bits = contents(problem, Role::EmulatedBits, queue)?;
-            if bytemuck::pod_read_unaligned::<i32>(&bits[MARGIN..][..size_of::<i32>()]) <= 0 {
-                return Err(CallError::Declined("the library did not emulate f64 in this call".into()));
-            }
+            report.was_not_emulated = bytemuck::pod_read_unaligned::<i32>(&bits[MARGIN..][..size_of::<i32>()]) <= 0;
         }
-        if let Rehearsal::SubBatch(part, alone) = rehearsal {
-            let (layout, whole) = (Tensor::new(problem, output).layout, contents(problem, output, queue)?);
-            let stored = part.stored(&part.groups[0], output);
-            let elements = (0..stored.lines).flat_map(|line| layout.elements_of(0, stored, line));
-            report.differing_in_sub_batch =
-                elements.filter(|bytes| alone[bytes.clone()] != whole[bytes.clone()]).count();
+        if let Rehearsal::SubBatch(sub_batch) = rehearsal {
+            sub_batch.compare(problem, output, report, queue)?;
         }
         if conditions.context == CallContext::AfterFork {
             let in_parent = contents(problem, output, queue)?;
@@ -117,11 +106,4 @@ impl CallMaker<'_> {
 /// A call's inputs and outputs.
 fn operands(transfers: &[Transfer]) -> impl Iterator<Item = Role> {
     transfers.iter().filter(|transfer| transfer.direction != Direction::Scratch).map(|transfer| transfer.role)
-}
-
-/// The buffer of a tensor that is in place, once the queue has finished.
-fn contents(problem: &Problem, role: Role, queue: &mut Queue) -> Result<Vec<u8>, CallError> {
-    let mut buffer = vec![0; Tensor::new(problem, role).layout.len()];
-    queue.now(|queue| queue.fetch(role, &mut buffer))?;
-    Ok(buffer)
 }

@@ -71,19 +71,20 @@ fn a_question_that_no_point_could_answer_exits_3() {
 #[test]
 fn a_point_that_a_changed_suite_has_dropped_is_no_regression() {
     let suite = |name, digest| json!({"suites": [{"name": name, "origin": "s.yaml", "digest": digest}]});
-    let (kept, fortran) = (|| point("kept", 8, pass()), |case| through("sgemm_:plain", point(case, 8, pass())));
-    let old = Run::of([kept(), fortran("kept"), point("gone", 8, pass()), fortran("other")]);
-    let edited = Run::of([kept(), fortran("other")]).header(suite("s", "2222"));
-    assert_eq!(changed(&report(&old, &edited, &[], 0)), ["gone dropped", "kept/sgemm_:plain dropped"]);
+    let both = |case, k| [point(case, k, pass()), through("sgemm_:plain", point(case, k, pass()))];
+    let ([small, small_twin], [large, large_twin]) = (both("small", 8), both("large", 4096));
+    let old = Run::of([small.clone(), small_twin.clone(), large.clone(), large_twin, point("gone", 8, pass())]);
+    let edited = Run::of([small.clone(), small_twin, large.clone()]).header(suite("s", "2222"));
+    assert_eq!(changed(&report(&old, &edited, &[], 0)).iter().filter(|line| line.ends_with(" dropped")).count(), 2);
     diff(&old, &edited, &[]).exits(0).says("the suite changed between the runs: s").says("dropped: 2 points");
     diff(&old, &edited, &["--fail-on", "dropped"]).exits(1);
     for new in [
         edited.clone().header(suite("s", "1111")),
         edited.clone().header(suite("another", "2222")),
-        edited.clone().header(json!({"filter": "kept"})),
+        edited.clone().header(json!({"filter": "l"})),
         edited.clone().cut_to(1),
         // The library has lost an entry point.
-        Run::of([kept()]).header(suite("s", "2222")),
+        Run::of([small, large]).header(suite("s", "2222")),
     ] {
         diff(&old, &new, &[]).exits(1).says("MISSING");
     }

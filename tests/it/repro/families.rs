@@ -278,6 +278,23 @@ fn each_calling_context_shows_its_fault_and_so_does_its_program() {
 }
 
 #[test]
+fn the_call_of_a_sub_batch_is_judged_too() {
+    let (sandbox, target) = (Sandbox::new(), target("cblas", &mutant::build("conventions")));
+    for (fault, data, verdict, clause) in [
+        ("other-order-for-one", "real", "warn", "batch-invariant"),
+        ("wrong-for-one", "real", "fail", "bound"),
+        ("wrong-for-one", "exact", "fail", "exact"),
+        ("two-for-one", "exact", "fail", "writes"),
+    ] {
+        let suite =
+            sandbox.suite(&format!("cases: [{{name: one, type: f32, shape: 3x4x99, sub_batch: 1, data: {data}}}]"));
+        let run = sandbox.gemm_cts(["run", suite]).args(&target).env("TROUBLE", fault).finish();
+        let point = &run.exits(i32::from(verdict == "fail")).points()[0];
+        assert_eq!((point.verdict(), point.clause()), (verdict, Some(clause)), "{run}");
+    }
+}
+
+#[test]
 fn simulated_nvidia_libraries_get_each_condition_of_a_gpu() {
     let emulated = "type: f64, math: emulated, workspace: 2^20";
     simulated(&[

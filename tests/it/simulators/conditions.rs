@@ -51,6 +51,8 @@ fn a_condition_that_did_not_hold_is_a_skip() {
         assert_eq!(cases(run.exits(0), "skip"), ["sms", "emulated"]);
         assert!(!cases(&run, "pass").iter().any(|name| name == "sms" || name == "emulated"));
     }
+    let wrong = sandbox.gemm_cts(["run", sandbox.suite(EACH), "--filter", "emulated"]).args(Nvidia.target("cublas"));
+    wrong.env("SIMULATOR_NO_EMULATION", "1").env("SIMULATOR_FAULT", "flip").finish().exits(1);
     assert_eq!(
         cases(run(&sandbox, sandbox.suite(EACH), Rocm7, "rocblas").exits(0), "pass"),
         ["sub-batch", "afterwards"]

@@ -23,5 +23,6 @@ pub fn is_full() -> bool {
 
 /// The arguments that narrow a run to one of this many shards, unless the tests are run in full.
 pub fn sampled(shards: u64) -> [String; 2] {
-    ["--shard".into(), format!("1/{}", if is_full() { 1 } else { shards })]
+    // The last, since the first may hold nothing but the suite's largest point.
+    ["--shard".into(), format!("{0}/{0}", if is_full() { 1 } else { shards })]
 }

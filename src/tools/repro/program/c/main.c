@@ -135,15 +135,19 @@ static void *run_round(void *caller) {
         if (status)
             QUIT(1, "FAULT: %.*s gave status %d, expected 0", (int)strcspn(me->refused, "("), me->refused, status);
         //? end
+        //? sub_batch
+        size_t differing = differing_in_sub_batch(&x[OUTPUT]);
+        //? end
+        if (!me->wrong) me->wrong = is_wrong(me, &x[OUTPUT]);
+        //? sub_batch
+        if (!me->wrong && differing)
+            QUIT(1, "FAULT: %zu elements have other bits when the first $sub_batch$ lines are computed alone", differing);
+        //? end
         //? emulated
         //? device
         take_back(me, &me->scratch);
         //? end
-        if (*(int32_t *)me->scratch.host <= 0) QUIT(2, "the library did not emulate f64 in this call");
-        //? end
-        if (!me->wrong) me->wrong = is_wrong(me, &x[OUTPUT]);
-        //? sub_batch
-        if (!me->wrong) compare_with_sub_batch(&x[OUTPUT]);
+        if (!me->wrong && *(int32_t *)me->scratch.host <= 0) QUIT(2, "the library did not emulate f64 in this call");
         //? end
         //? after_fork
         if (!me->wrong) call_in_child(me, x);

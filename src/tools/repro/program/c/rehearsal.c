@@ -60,13 +60,13 @@ static void *replay;
 //? sub_batch
 static char *alone;
 
-static void compare_with_sub_batch(const Buffer *x) {
+static size_t differing_in_sub_batch(const Buffer *x) {
     const Group *g = x->of->groups;
     size_t size = x->of->size * PARTS, differing = 0;
     for (size_t line = 0; line < $sub_batch$; line++)
         for (size_t i = 0, at = x->of->base + line * g->ld * size; i < g->length; i++, at += size)
             differing += memcmp(x->host + at, alone + at, size) != 0;
-    if (differing) QUIT(1, "FAULT: %zu elements have other bits when the first $sub_batch$ lines are computed alone", differing);
+    return differing;
 }
 
 //? end
