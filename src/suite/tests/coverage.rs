@@ -60,5 +60,5 @@ fn conformance_crosses_nearly_every_combination_of_three_or_four_conditions() {
     }
     let [three, four] = [3, 4].map(|strength| share(&rows, strength));
     println!("of three: {:.2}%; of four: {:.2}%", 100.0 * three, 100.0 * four);
-    assert!(three > 0.999 && four > 0.99, "{three}, {four}");
+    assert!(three == 1.0 && four > 0.998, "{three}, {four}");
 }
