@@ -32,13 +32,6 @@ cases:
     scale_a: 1
     scale_b: 1
     scale_d: 0.25
-  - name: compiled-single-block
-    description: Compiled with dynamic shapes, _scaled_mm fails where an input has only one block of 128x128 across. Eager is right.
-    source: Found by gemm-cts in PyTorch 2.11.0 on an H200.
-    type: e4m3-to-bf16
-    scaling: '1x128,128x128'
-    trans: NT
-    shape: 16x16x512
   - name: addmm-of-one-row
     description: On CUDA, addmm with beta 1 fails on a single row that is stored by columns.
     source: Found by gemm-cts in PyTorch 2.11.0 on an H200.

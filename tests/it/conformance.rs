@@ -122,7 +122,10 @@ fn catches_each(name: &str, table: &str) {
     let rows = table.lines().skip(1).map(|row| row.split('\t').collect::<Vec<_>>());
     let rows: Vec<_> = rows.filter(|row| is_full() || !is_a_race(row[0])).collect();
     BTreeSet::from_iter(rows.iter().map(|row| row[1])).into_iter().for_each(|case| _ = run(case, "").exits(0));
-    let missed = rows.iter().filter(|row| run(row[1], row[0]).code != Some(1));
+    let missed = rows.iter().filter(|row| {
+        // Other tests are running too, so a race gets several chances.
+        (0..if is_a_race(row[0]) { 10 } else { 1 }).all(|_| run(row[1], row[0]).code != Some(1))
+    });
     assert_eq!(missed.map(|row| row[0]).collect::<Vec<_>>(), [""; 0]);
 }
 

@@ -169,7 +169,15 @@ fn both_forms(point: &Point) -> Vec<Description> {
     forms
 }
 
+/// What still needs its callers by now is a race, and in a smaller product they would seldom meet.
+fn keeps_its_sizes(point: &Point) -> bool {
+    point.callers > 1
+}
+
 fn all_sizes(point: &Point) -> Vec<Description> {
+    if keeps_its_sizes(point) {
+        return Vec::new();
+    }
     let largest = point.problem.groups.iter().map(|group| group.m.max(group.n).max(group.k)).max().unwrap_or(0) as u64;
     let (forms, mut all) = (both_forms(point), Vec::new());
     for limit in (0..32).map(|exponent| 1_u64 << exponent).take_while(|limit| *limit < largest) {
@@ -190,7 +198,7 @@ fn all_sizes(point: &Point) -> Vec<Description> {
 
 fn one_size(point: &Point, key: &str) -> Vec<Description> {
     let (forms, mut all) = (both_forms(point), Vec::new());
-    for (scope, keys) in apart(&forms[0]) {
+    for (scope, keys) in apart(&forms[0]).into_iter().filter(|_| !keeps_its_sizes(point)) {
         for size in below(number(&keys, key).unwrap_or(0)) {
             all.extend(forms.iter().map(|keys| with(keys, scope, key, size)));
         }

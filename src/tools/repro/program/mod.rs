@@ -20,7 +20,7 @@ pub use subject::{MOST_ELEMENTS, NoProgram, Subject};
 use super::fault::{Fault, route};
 use crate::gemm::{
     Arithmetic, Batching, BufferLayout, CallContext, Clause, Direction, ElementType, EntryKind, FloatState, Layout,
-    Named, PointerMode, Predecessor, Role, codec,
+    Named, PointerMode, Predecessor, Role, RoleSet, codec,
 };
 use crate::harness::Timeout;
 use crate::oracle::{Poison, Round};
@@ -251,6 +251,18 @@ fn fill_checks(subject: &Subject, binding: &Binding, fault: &Fault, context: &mu
     context.value("repeat", point.repeat);
     context.value("callers", point.callers);
     context.flag("concurrent", point.callers > 1);
+    let output = BufferLayout::new(&point.problem, binding.entry.output(&point.problem).into());
+    let is_plain =
+        !binding.capabilities.profile.is_on_device() && point.problem.poisoned_scratch() == RoleSet::default();
+    let is_one_buffer = output.extent > 0 && !output.has_wide_gaps() && !point.problem.has_more_outputs();
+    context.flag(
+        "races",
+        point.callers > 1
+            && clause == Clause::Stateless
+            && is_plain
+            && is_one_buffer
+            && point.conditions.invalid.is_none(),
+    );
     context.flag("invalid", point.conditions.invalid.is_some());
     context.flag("repeatable", clause == Clause::Repeatable);
     context.flag("watched", may_be_a_death(clause));

@@ -51,6 +51,23 @@ static void set_state(uint64_t state) { __asm__ volatile("msr fpcr, %0" : : "r"(
 #endif
 
 //? end
+//? races
+// Preparing and checking take far longer than a call, so the callers seldom meet. Here they do little but call.
+static void race(Caller *me, Buffer *x) {
+    const Stretch *s = x[OUTPUT].of->stretches;
+    char *output = x[OUTPUT].host + s->start, *before = malloc(s->length), *last = malloc(s->length);
+    prepare(me, x, data[me->round].inputs), memcpy(before, output, s->length);
+    pthread_barrier_wait(&together);
+    for (int repeat = 0; repeat < 8 * REPEAT && !me->wrong; repeat++) {
+        memcpy(output, before, s->length);
+        if (call(me, x)) break;
+        if (repeat && !memcmp(output, last, s->length)) continue;
+        memcpy(last, output, s->length), me->wrong = is_wrong(me, &x[OUTPUT]);
+    }
+    free(before), free(last);
+}
+
+//? end
 static void *run_round(void *caller) {
     Caller *me = caller;
     Buffer *x = me->buffers[me->side];
@@ -158,6 +175,9 @@ static void *run_round(void *caller) {
         //? end
         //? end
     }
+    //? races
+    race(me, x);
+    //? end
     return NULL;
 }
 
