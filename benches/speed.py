@@ -271,9 +271,10 @@ def further_layer(
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(cores)[:2])
     try:
-        few, many = (
+        # The first run only warms the machine up. Its cold start would be subtracted.
+        _, few, many = (
             bench.run({**layer, "n": f"100..4000 by {by}"}, "--vendor", vendor)
-            for by in (100, step)
+            for by in (100, 100, step)
         )
     finally:
         os.sched_setaffinity(0, cores)
