@@ -120,20 +120,39 @@ fn is_yaml(path: &Path) -> bool {
         .is_some_and(|extension| extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml"))
 }
 
-/// The file itself, or the YAML files under a folder, in order. Hidden ones are passed over.
+/// The file itself, or the YAML files under a folder, in order. Hidden files and folders are skipped.
 pub fn yaml_files(path: &Path) -> Result<Vec<PathBuf>, LoadError> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
     let mut files = Vec::new();
-    let visible =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
-    for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(visible) {
-        let entry = entry
-            .map_err(|error| LoadError::Folder { path: error.path().unwrap_or(path).into(), source: error.into() })?;
-        if !entry.file_type().is_dir() && is_yaml(entry.path()) {
-            files.push(entry.into_path());
+    let is_hidden =
+        |found: &Path| found != path && found.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name();
+    for entry in walk.into_iter().filter_entry(|entry| !is_hidden(entry.path())) {
+        match entry {
+            Ok(entry) if !entry.file_type().is_dir() && is_yaml(entry.path()) => files.push(entry.into_path()),
+            Ok(_) => {}
+            // A broken link fails before the filter sees it. Emacs keeps one beside each file that is being edited.
+            Err(error) if error.path().is_some_and(is_hidden) => {}
+            Err(error) => {
+                let path = error.path().unwrap_or(path).into();
+                let source = error.into_io_error().unwrap_or_else(|| std::io::Error::other("its links form a loop"));
+                return Err(LoadError::Folder { path, source });
+            }
         }
     }
     if files.is_empty() { Err(LoadError::EmptyFolder(path.into())) } else { Ok(files) }
+}
+
+#[cfg(test)]
+#[test]
+fn a_broken_link_is_an_error_unless_it_is_hidden() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name| folder.path().join(name);
+    std::fs::write(at("a.yaml"), "").unwrap();
+    std::os::unix::fs::symlink("absent", at(".#a.yaml")).unwrap();
+    assert_eq!(yaml_files(folder.path()).unwrap(), [at("a.yaml")]);
+    std::os::unix::fs::symlink("absent", at("b.yaml")).unwrap();
+    assert!(yaml_files(folder.path()).unwrap_err().to_string().contains("No such file"));
 }
