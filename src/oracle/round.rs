@@ -111,6 +111,11 @@ impl Round {
         self.recipes.iter().all(|recipe| bound::is_exact(&recipe.facts, &self.problem, &weakest))
     }
 
+    /// The same for all the point's rounds. With a long k, the last one may be dense and inexact though the first is exact.
+    pub fn are_all_exact(point: &Point) -> bool {
+        (0..Self::count(point) / point.rounds).all(|index| Self::new(point, 0, index).is_always_exact())
+    }
+
     /// For an integer output: whether no sum can overflow it.
     pub fn fits_its_integers(&self) -> bool {
         self.recipes.iter().all(|recipe| recipe.facts.largest < -f64::from(i32::MIN))

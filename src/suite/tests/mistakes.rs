@@ -43,6 +43,8 @@ fn in_a_calling_condition() {
         ("type: f32, context: late-inputs, sms: §8", "a kernel of its own"),
         ("type: f32, lda: 2^30, context: §late-inputs", "mostly padding"),
         ("type: f32, data: real, context: §after-fork", "needs exact data"),
+        // Its first rounds are exact, but its last is not.
+        ("type: bf16, m: 1, n: 1, k: 100000, float_state: §round-up", "needs exact data"),
     ] {
         assert_refused(&one_case(&format!("size: 4, {keys}")), cause);
     }
