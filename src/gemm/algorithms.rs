@@ -66,34 +66,41 @@ impl Configuration {
     /// The values that a new algorithm has, which its name leaves out.
     pub const USUAL: Self = Self([0, 0, 0, 1, 0, 0, 0, 0]);
 
+    // Indices into `FIELDS`.
+    const ID: usize = 0;
+    const SPLIT: usize = 3;
+    const REDUCTION: usize = 4;
+    const SWIZZLE: usize = 5;
+    const CLUSTER: usize = 7;
+
     pub fn of_id(id: i32) -> Self {
         let mut configuration = Self::USUAL;
-        configuration.0[0] = id;
+        configuration.0[Self::ID] = id;
         configuration
     }
 
     pub fn id(self) -> i32 {
-        self.0[0]
+        self.0[Self::ID]
     }
 
     pub fn reduction(self) -> i32 {
-        self.0[4]
+        self.0[Self::REDUCTION]
     }
 
     pub fn with_cluster(mut self, cluster: i32) -> Self {
-        self.0[7] = cluster;
+        self.0[Self::CLUSTER] = cluster;
         self
     }
 
     /// cuBLASLt 13.1 accepts a split into more parts than k has terms, and can then hang the GPU. So one is run only
     /// where a case names it.
     pub fn splits_past(self, k: usize) -> bool {
-        usize::try_from(self.0[3]).is_ok_and(|split| split > k.max(1))
+        usize::try_from(self.0[Self::SPLIT]).is_ok_and(|split| split > k.max(1))
     }
 
     /// With only the fields that a record names an offer by.
     pub fn abridged(mut self) -> Self {
-        self.0[5..].copy_from_slice(&Self::USUAL.0[5..]);
+        self.0[Self::SWIZZLE..].copy_from_slice(&Self::USUAL.0[Self::SWIZZLE..]);
         self
     }
 
@@ -148,7 +155,7 @@ impl fmt::Display for Algorithms {
 
 impl fmt::Display for Configuration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", Self::FIELDS[0], self.id())?;
+        write!(f, "{} {}", Self::FIELDS[Self::ID], self.id())?;
         self.settings().try_for_each(|(place, value)| write!(f, " {} {value}", Self::FIELDS[place]))
     }
 }

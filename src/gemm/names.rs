@@ -36,6 +36,14 @@ pub struct UnknownName {
     known: Vec<&'static str>,
 }
 
+impl UnknownName {
+    /// Adds a name that the caller accepts besides those of the enum.
+    pub fn or(mut self, name: &'static str) -> Self {
+        self.known.push(name);
+        self
+    }
+}
+
 /// Folds the spellings that mean the same: letter case, and `_` or a space for `-`.
 pub fn normalise(text: &str) -> String {
     text.trim().to_ascii_lowercase().replace(['_', ' '], "-")

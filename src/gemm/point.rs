@@ -96,6 +96,13 @@ impl Point {
     pub const MAX_CALLERS: usize = 128;
 }
 
+impl Data {
+    /// `None` for values that a suite gives.
+    pub fn kind(&self) -> Option<DataKind> {
+        if let Self::Generated(kind) = self { Some(*kind) } else { None }
+    }
+}
+
 impl Values {
     pub fn get(&self, index: usize) -> Scalar {
         match self {

@@ -284,6 +284,11 @@ impl Problem {
             || (self.steps[input].is_plain() && self.groups.iter().flat_map(of_group).all(is_whole))
     }
 
+    /// Whether no operand has a `step` or a `flip`.
+    pub fn has_plain_steps(&self) -> bool {
+        self.steps.0.iter().all(|step| step.is_plain())
+    }
+
     /// Whether a stored line runs down a column of op(A), op(B) or C.
     pub fn lines_are_columns(&self, group: &Group, operand: Operand) -> bool {
         (self.layouts[operand] == Layout::Col) == (group.transpose(operand) == Transpose::N)

@@ -83,7 +83,7 @@ impl Round {
         !problem.signature.is_complex()
             && !problem.has_more_outputs()
             && !problem.aliased
-            && problem.steps.0.iter().all(|step| step.is_plain())
+            && problem.has_plain_steps()
             && matches!(problem.epilogue, Epilogue::None | Epilogue::Bias)
             && self.recipes.iter().all(|recipe| {
                 recipe.facts.grid.is_some() && recipe.facts.sum_bits <= held && recipe.has_integer_fields()

@@ -10,46 +10,46 @@ use crate::gemm::{Clause, DataKind, Format, Group, Operand, Scalar, power_of_two
 /// The least and the greatest exponent of the product of two values of `mantissa` data.
 pub const PRODUCT_RANGE: [i32; 2] = [-4, 4];
 
-impl Recipe {
-    /// How many different sets of data the kind needs to do its job.
-    pub fn rounds(kind: DataKind, setting: &Setting) -> usize {
-        let reads_c = !setting.beta.is_zero();
-        match kind {
-            DataKind::Exact => Budget::small(setting).rounds(setting),
-            DataKind::Mantissa if setting.signature.a.is_integer() => 1,
-            DataKind::Mantissa | DataKind::Subnormals => 3,
-            DataKind::Specials => 2 + usize::from(reads_c),
-            DataKind::Accumulator
-            | DataKind::Spread
-            | DataKind::Real
-            | DataKind::Positive
-            | DataKind::HeavyTailed
-            | DataKind::Overflow => 1,
+/// How many different sets of data the kind needs to do its job.
+pub fn rounds(kind: DataKind, setting: &Setting) -> usize {
+    let reads_c = !setting.beta.is_zero();
+    match kind {
+        DataKind::Exact => Budget::small(setting).rounds(setting),
+        DataKind::Mantissa if setting.signature.a.is_integer() => 1,
+        DataKind::Mantissa | DataKind::Subnormals => 3,
+        DataKind::Specials => 2 + usize::from(reads_c),
+        DataKind::Accumulator
+        | DataKind::Spread
+        | DataKind::Real
+        | DataKind::Positive
+        | DataKind::HeavyTailed
+        | DataKind::Overflow => 1,
+    }
+}
+
+/// `key` is for the choices that A, B and C must make alike.
+pub fn recipe(kind: DataKind, setting: &Setting, round: usize, key: u32) -> Recipe {
+    let small = || Budget::small(setting).recipe(setting, round);
+    let (mut recipe, clause) = match (kind, setting.input_format().zip(setting.sum_format())) {
+        (DataKind::Exact, _) => (small(), None),
+        (DataKind::Accumulator, _) => (Budget::crowded(setting).recipe(setting, round), Some(Clause::Precision)),
+        (_, None) => (full_range(setting), Some(Clause::Precision)),
+        (DataKind::Mantissa, Some(_)) => (mantissa(setting, round, key), Some(Clause::Precision)),
+        (DataKind::Real, Some(formats)) => (real(setting, formats, true), None),
+        (DataKind::Positive, Some(formats)) => (real(setting, formats, false), None),
+        (DataKind::HeavyTailed, Some(formats)) => (heavy_tailed(setting, formats), None),
+        (DataKind::Spread, Some(formats)) => (spread(small(), setting, formats, key), Some(Clause::Precision)),
+        (DataKind::Specials, Some(_)) => (specials(small(), setting, round), None),
+        (DataKind::Overflow, Some(formats)) => (overflow(small(), setting, formats), None),
+        (DataKind::Subnormals, Some(formats)) => {
+            (subnormals(small(), setting, formats, round), Some(Clause::Subnormals))
         }
-    }
+    };
+    recipe.facts.clause = clause;
+    recipe
+}
 
-    /// `key` is for the choices that A, B and C must make alike.
-    pub fn design(kind: DataKind, setting: &Setting, round: usize, key: u32) -> Self {
-        let small = || Budget::small(setting).recipe(setting, round);
-        let (mut recipe, clause) = match (kind, setting.input_format().zip(setting.sum_format())) {
-            (DataKind::Exact, _) => (small(), None),
-            (DataKind::Accumulator, _) => (Budget::crowded(setting).recipe(setting, round), Some(Clause::Precision)),
-            (_, None) => (full_range(setting), Some(Clause::Precision)),
-            (DataKind::Mantissa, Some(_)) => (mantissa(setting, round, key), Some(Clause::Precision)),
-            (DataKind::Real, Some(formats)) => (real(setting, formats, true), None),
-            (DataKind::Positive, Some(formats)) => (real(setting, formats, false), None),
-            (DataKind::HeavyTailed, Some(formats)) => (heavy_tailed(setting, formats), None),
-            (DataKind::Spread, Some(formats)) => (spread(small(), setting, formats, key), Some(Clause::Precision)),
-            (DataKind::Specials, Some(_)) => (specials(small(), setting, round), None),
-            (DataKind::Overflow, Some(formats)) => (overflow(small(), setting, formats), None),
-            (DataKind::Subnormals, Some(formats)) => {
-                (subnormals(small(), setting, formats, round), Some(Clause::Subnormals))
-            }
-        };
-        recipe.facts.clause = clause;
-        recipe
-    }
-
+impl Recipe {
     fn set_shifts(&mut self, a: i32, b: i32) {
         for (operand, shift) in [(Operand::A, a), (Operand::B, b), (Operand::C, a + b), (Operand::Bias, a + b)] {
             self.fields[operand].shift = shift;
@@ -199,7 +199,7 @@ fn spread(mut recipe: Recipe, setting: &Setting, (inputs, sums): (Format, Format
 /// Exact data with Inf and NaN in A, then in B, then in C. They meet zeros in the other input.
 fn specials(mut recipe: Recipe, setting: &Setting, round: usize) -> Recipe {
     let Group { m, n, k, .. } = *setting.group;
-    let (operand, other, outers, depth) = match round % Recipe::rounds(DataKind::Specials, setting) {
+    let (operand, other, outers, depth) = match round % rounds(DataKind::Specials, setting) {
         0 => (Operand::A, Operand::B, m, k),
         1 => (Operand::B, Operand::A, n, k),
         _ => (Operand::C, Operand::A, m, n),

@@ -81,7 +81,7 @@ pub fn recipe(given: &Given, setting: &Setting, group_index: usize) -> Recipe {
     // Inputs of two widths each have a range of their own, and no unit flushes the narrowest types.
     let inputs = if problem.is_quantised() { setting.weakest.reduced_input } else { setting.input_format() };
     let inputs_fit = inputs.is_none_or(|format| a.largest.max(b.largest) <= format.max);
-    let overflows = !inputs_fit || !setting.sums_in_range(0, total(1.0).max(products));
+    let overflows = !inputs_fit || !setting.sums_in_range(0, largest);
     let least = setting.sum_format().map_or(0, |format| format.least_exponent());
     let on_grid = quantum.min(unscaled.unwrap_or(0)) >= least && !overflows;
     let bits = |weight| if on_grid { Facts::bits_for(total(weight), quantum) } else { Facts::UNBOUNDED };

@@ -27,7 +27,7 @@ pub fn rounds(kind: DataKind, setting: &Setting) -> usize {
 }
 
 /// For a floating-point output. A suite cannot ask for the kinds that this leaves out.
-pub fn design(kind: DataKind, setting: &Setting, round: usize, key: u32) -> Recipe {
+pub fn recipe(kind: DataKind, setting: &Setting, round: usize, key: u32) -> Recipe {
     let small = || Budget::small(setting).recipe(setting, round);
     let swing = |reach, extremes| Swing { key: derive(key, 3), reach, period: 0, extremes };
     let (mut recipe, clause) = match kind {

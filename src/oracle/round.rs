@@ -3,7 +3,7 @@
 use super::field::{Field, along, derive};
 use super::recipe::Recipe;
 use super::setting::Setting;
-use super::{bound, given, quantised};
+use super::{bound, design, given, quantised};
 use crate::gemm::{
     Arithmetic, Batching, Data, DataKind, Group, Layout, Operand, Point, Problem, Role, Transpose, power_of_two,
 };
@@ -44,7 +44,7 @@ impl Round {
         let problem = &point.problem;
         let needed = problem.groups.iter().map(|group| match Setting::new(problem, group) {
             setting if setting.has_quantised_design() => quantised::rounds(kind, &setting),
-            setting => Recipe::rounds(kind, &setting),
+            setting => design::rounds(kind, &setting),
         });
         needed.max().unwrap_or(1) * point.rounds
     }
@@ -53,14 +53,14 @@ impl Round {
     pub fn new(point: &Point, seed: u64, index: usize) -> Self {
         let problem = &point.problem;
         let key = [(seed >> 32) as u32, index as u32].into_iter().fold(seed as u32, derive);
-        let design = |(number, group): (usize, &Group)| {
+        let recipe_of = |(number, group): (usize, &Group)| {
             let setting = Setting::new(problem, group);
             let key = [number, group.m, group.n, group.k].into_iter().fold(key, |key, size| derive(key, size as u32));
             let mut recipe = match &point.data {
                 Data::Generated(kind) if setting.has_quantised_design() => {
-                    quantised::design(*kind, &setting, index, key)
+                    quantised::recipe(*kind, &setting, index, key)
                 }
-                Data::Generated(kind) => Recipe::design(*kind, &setting, index, key),
+                Data::Generated(kind) => design::recipe(*kind, &setting, index, key),
                 Data::Given(values) => given::recipe(values, &setting, number),
             };
             for (operand, number) in KEY_NUMBERS {
@@ -75,7 +75,7 @@ impl Round {
             }
             recipe
         };
-        let recipes = problem.groups.iter().enumerate().map(design).collect();
+        let recipes = problem.groups.iter().enumerate().map(recipe_of).collect();
         let mut round =
             Self { problem: problem.clone(), recipes, key, has_checksum: false, keep: point.conditions.keep };
         round.has_checksum = round.is_large() && round.suits_a_device();

@@ -15,7 +15,7 @@ pub fn check(point @ Point { problem, conditions, .. }: &Point) -> Result<(), Va
     let has_plain_lines = || {
         is_single
             && !(problem.aliased || problem.scaling.is_some() || problem.aux || problem.amax)
-            && problem.steps.0.iter().all(|step| step.is_plain())
+            && problem.has_plain_steps()
     };
     let has_wide_gaps =
         || problem.operands(Operand::D).iter().any(|role| BufferLayout::new(problem, role).has_wide_gaps());

@@ -18,7 +18,7 @@ pub fn read(path: &Path, value: &Value) -> Result<Data, Located> {
             true => {
                 Ok(Data::Given(Arc::new(Given { a: one(), b: one(), c: Some(one()), bias: Some(one()), expect: None })))
             }
-            false => DataKind::parse(&name).map(Data::Generated).map_err(ValueError::DataKind).map_err(here),
+            false => DataKind::parse(&name).map(Data::Generated).map_err(|unknown| here(unknown.or("ones").into())),
         };
     }
     if value.is_sequence() {

@@ -58,7 +58,7 @@ pub fn describe(point: &Point) -> Description {
 
 /// The keys that a library can notice, beyond the types, shapes and scalars. Those with their defaults are left out.
 pub fn settings(point: &Point) -> Description {
-    let (problem, mut keys) = (&point.problem, Keys(Description::new(), &OF_THE_HARNESS));
+    let (problem, mut keys) = (&point.problem, Keys::default());
     keys.add("math", unusual(problem.math));
     for (key, operand) in [("layout_a", A), ("layout_b", B)] {
         keys.add(key, Some(problem.layouts[operand]).filter(|own| *own != problem.layouts[C]).map(Named::name));
@@ -68,10 +68,12 @@ pub fn settings(point: &Point) -> Description {
     keys.add("empty_group", later_groups().any(|group| group.m == 0 || group.n == 0).then_some(true));
     keys.add("group_with_alpha_0", later_groups().any(|group| group.alpha.is_zero()).then_some(true));
     add_settings(&mut keys, point);
+    keys.0.retain(|key, _| !NOT_SETTINGS.contains(&key.as_str()));
     keys.0
 }
 
-const OF_THE_HARNESS: [&str; 7] = ["scaling", "portable", "keep", "guard", "algorithms", "rounds", "repeat"];
+/// `scaling` counts as part of the types, and the others concern only the harness.
+const NOT_SETTINGS: [&str; 7] = ["scaling", "portable", "keep", "guard", "algorithms", "rounds", "repeat"];
 
 fn add_settings(keys: &mut Keys, point: &Point) {
     let (problem, conditions) = (&point.problem, &point.conditions);
@@ -117,13 +119,12 @@ fn unusual<T: Named + Default + PartialEq>(value: T) -> Option<Value> {
     (value != T::default()).then(|| value.name().into())
 }
 
-/// With the keys that are to be left out.
 #[derive(Default)]
-struct Keys(Description, &'static [&'static str]);
+struct Keys(Description);
 
 impl Keys {
     fn add(&mut self, key: &str, value: Option<impl Into<Value>>) {
-        self.0.extend(value.filter(|_| !self.1.contains(&key)).map(|value| (key.to_string(), value.into())));
+        self.0.extend(value.map(|value| (key.to_string(), value.into())));
     }
 }
 

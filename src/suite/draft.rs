@@ -1,10 +1,10 @@
 //! A point as its keys leave it, and the checks that turn it into a valid one.
 
-use super::conditions;
 use super::error::{ValidationError, invalid};
-use super::limits::{LARGEST_SIZE, SIZE_KEYS, check_combination, check_size, ld_keys};
+use super::limits::{LARGEST_SIZE, SIZE_KEYS, check_size, ld_keys};
 use super::scales::{self, ScaleKeys, held};
 use super::words::Pitch;
+use super::{combinations, conditions};
 use crate::gemm::Operand::{A, B, Bias, C, D};
 use crate::gemm::{
     Algorithms, Batching, CaseKind, Compute, Conditions, Data, ElementType, Epilogue, Fill, Group, Guard, Layout, Math,
@@ -157,7 +157,7 @@ impl Draft {
         };
         if !self.is_known_valid {
             scales::check(&point)?;
-            check_combination(&point)?;
+            combinations::check(&point)?;
             conditions::check(&point)?;
         }
         Ok(point)

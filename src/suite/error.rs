@@ -7,8 +7,6 @@ use crate::gemm::{NotANumber, TypeError, UnknownAlgorithms, UnknownName, Unknown
 pub enum ValueError {
     #[error(transparent)]
     Name(#[from] UnknownName),
-    #[error("{0}, ones")]
-    DataKind(UnknownName),
     #[error(transparent)]
     Algorithms(#[from] UnknownAlgorithms),
     #[error(transparent)]

@@ -2,6 +2,7 @@
 
 mod build;
 mod catalogue;
+mod combinations;
 mod conditions;
 mod cover;
 mod data;
@@ -18,8 +19,8 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 mod words;
-
 mod workload;
+
 pub use build::{DescriptionError, from_description};
 pub use catalogue::{LoadError, is_built_in, load, yaml_files};
 pub use describe::{Description, describe, flow, settings, to_yaml};

@@ -191,6 +191,15 @@ impl Parser<'_> {
         }
     }
 
+    /// A whole number from 1 to `most`. The error for any other value begins with `meaning`.
+    fn count(&self, at: &Path, value: &Value, most: Option<usize>, meaning: &str) -> Result<usize, Diagnostic> {
+        let count = words::count(&self.text(at, value)?).ok();
+        count.filter(|count| (1..=most.unwrap_or(usize::MAX)).contains(count)).ok_or_else(|| {
+            let range = most.map_or("at least 1".into(), |most| format!("from 1 to {most}"));
+            self.document.error(at, format!("{meaning}, {range}"))
+        })
+    }
+
     fn settings(&mut self, path: &Path, value: &Value) -> Result<Settings, Diagnostic> {
         let mut settings = Vec::new();
         for (key, at, value) in entries(self.document, path, value)? {
@@ -200,33 +209,19 @@ impl Parser<'_> {
                 "data" => Setting::Data(data::read(&at, value).map_err(|mistake| mistake.in_document(self.document))?),
                 "groups" => Setting::Groups(Arc::new(self.groups(&at, value)?)),
                 "entry" => Setting::Entries(self.entry_points(&at, value)?),
-                "sample" => match words::count(&self.text(&at, value)?) {
-                    Ok(count @ 1..) => Setting::Sample(count as u64),
-                    _ => return Err(self.document.error(&at, "`sample` is a number of points, at least 1")),
-                },
-                "cover" => match words::count(&self.text(&at, value)?) {
-                    Ok(strength @ 1..=MAX_STRENGTH) => Setting::Cover(strength),
-                    _ => {
-                        let message =
-                            format!("`cover` is how many keys are crossed at a time, from 1 to {MAX_STRENGTH}");
-                        return Err(self.document.error(&at, message));
-                    }
-                },
-                "per_kernel" => match words::count(&self.text(&at, value)?) {
-                    Ok(count @ 1..=MAX_PER_KERNEL) => Setting::PerKernel(count),
-                    _ => {
-                        let message = format!("`per_kernel` is a number of points, from 1 to {MAX_PER_KERNEL}");
-                        return Err(self.document.error(&at, message));
-                    }
-                },
-                "calls" => match words::count(&self.text(&at, value)?) {
-                    Ok(count @ 1..) => Setting::Calls(count as u64),
-                    _ => {
-                        return Err(self
-                            .document
-                            .error(&at, "`calls` is how often a workload makes the call, at least 1"));
-                    }
-                },
+                "sample" => Setting::Sample(self.count(&at, value, None, "`sample` is a number of points")? as u64),
+                "cover" => {
+                    let meaning = "`cover` is how many keys at a time get every combination of their values";
+                    Setting::Cover(self.count(&at, value, Some(MAX_STRENGTH), meaning)?)
+                }
+                "per_kernel" => {
+                    let meaning = "`per_kernel` is a number of points";
+                    Setting::PerKernel(self.count(&at, value, Some(MAX_PER_KERNEL), meaning)?)
+                }
+                "calls" => {
+                    let meaning = "`calls` is how often a workload makes the call";
+                    Setting::Calls(self.count(&at, value, None, meaning)? as u64)
+                }
                 "unscaled_twin" => Setting::UnscaledTwin(match value {
                     Value::Bool(is_wanted) => is_wanted.then(Vec::new),
                     Value::Mapping(_) => Some(self.settings(&at, value)?),

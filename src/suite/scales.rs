@@ -100,7 +100,7 @@ fn given_scales_fit(point: &Point) -> bool {
 pub fn check(point: &Point) -> Result<(), ValidationError> {
     use DataKind::{Accumulator, Exact, Mantissa, Overflow, Specials, Spread, Subnormals};
     let (problem, signature) = (&point.problem, point.problem.signature);
-    let kind = if let Data::Generated(kind) = point.data { Some(kind) } else { None };
+    let kind = point.data.kind();
     let has_zero_points = problem.scaling.is_some_and(|scaling| scaling.zero_points);
     let round = || Round::new(point, 0, 0);
     let is_unusual = problem.is_quantised() || problem.has_more_outputs();
