@@ -74,13 +74,13 @@ impl Bound {
         // A term meets its product, at most one sum for each other term, alpha, and the sum with beta C.
         let operations = ((terms + 2) * parts + extra + if arithmetic.three_m { 4 } else { 0 }) as f64;
         // Truncation errs twice as far, and may strike each addend as well as each sum.
-        let harshness = if arithmetic.rounding == Rounding::Truncate { 2.0 } else { 1.0 };
+        let truncation_factor = if arithmetic.rounding == Rounding::Truncate { 2.0 } else { 1.0 };
 
-        let unit = harshness * power_of_two(-(arithmetic.accumulator_bits as i32));
-        let mut relative = growth(operations * harshness, unit);
+        let unit = truncation_factor * power_of_two(-(arithmetic.accumulator_bits as i32));
+        let mut relative = growth(operations * truncation_factor, unit);
         let mut compound = |error: f64| relative += (1.0 + relative) * error;
         if let Some(reduced) = arithmetic.reduced_input {
-            compound(growth(2.0, harshness * reduced.unit_roundoff()));
+            compound(growth(2.0, truncation_factor * reduced.unit_roundoff()));
         }
         let narrows = output.bits < accumulator.bits;
         let spills = narrows && arithmetic.split_k_in_output;

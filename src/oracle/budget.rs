@@ -1,9 +1,9 @@
 //! Chooses integers so small, or so sparse, that no partial sum in any order can round.
 
+use super::constraints::{Constraints, INPUTS};
 use super::facts::{Facts, Grid};
-use super::field::{Draw, Field, Mask};
+use super::field::{Distribution, Field, Mask};
 use super::recipe::Recipe;
-use super::setting::{INPUTS, Setting};
 use crate::gemm::{Operand, Scalar, power_of_two};
 
 /// Bounds the bias, which is always small.
@@ -22,7 +22,7 @@ pub struct Budget {
     b: u32,
     c: u32,
     /// Values lie in the upper half of their range and are positive, to make sums large.
-    crowded: bool,
+    is_large: bool,
     sparsity: Option<Sparsity>,
 }
 
@@ -39,71 +39,81 @@ struct Sparsity {
 
 impl Budget {
     /// Small integers whose sums fit the weakest lawful arithmetic.
-    pub fn small(setting: &Setting) -> Self {
+    pub fn small(constraints: &Constraints) -> Self {
         // Integer libraries may scale in f32.
-        let bits =
-            setting.weakest.sum_bits(setting.signature).min(if setting.signature.c.is_integer() { 24 } else { 53 });
-        Self::new(setting, bits.min(setting.weakest.accumulator_bits - setting.zero_point_bits()), 8, 8, false)
+        let bits = constraints.weakest.sum_bits(constraints.signature).min(if constraints.signature.c.is_integer() {
+            24
+        } else {
+            53
+        });
+        Self::new(
+            constraints,
+            bits.min(constraints.weakest.accumulator_bits - constraints.zero_point_bits()),
+            8,
+            8,
+            false,
+        )
     }
 
     /// Integers as large as the accumulator can hold the sums of.
-    pub fn crowded(setting: &Setting) -> Self {
+    pub fn large(constraints: &Constraints) -> Self {
         let largest = |bits: u32| (1_u32 << bits.min(26)) - 1;
         // A 3M library adds the parts of an input before it narrows them.
-        let input_bits = setting.input_bits() - u32::from(setting.signature.is_complex());
-        let c_bits = setting.signature.addend().format().map_or(24, |format| format.bits);
+        let input_bits = constraints.input_bits() - u32::from(constraints.signature.is_complex());
+        let c_bits = constraints.signature.addend().format().map_or(24, |format| format.bits);
         let largest_input =
-            largest(input_bits).min(setting.input_format().map_or(u32::MAX, |format| format.max as u32));
-        Self::new(setting, setting.weakest.accumulator_bits, largest_input, largest(c_bits), true)
+            largest(input_bits).min(constraints.input_format().map_or(u32::MAX, |format| format.max as u32));
+        Self::new(constraints, constraints.weakest.accumulator_bits, largest_input, largest(c_bits), true)
     }
 
-    fn new(setting: &Setting, bits: u32, largest_input: u32, largest_c: u32, crowded: bool) -> Self {
-        let k = setting.depth().max(1) as f64;
-        let weight = if setting.signature.is_complex() { THREE_M_WEIGHT } else { setting.scale_weight() };
-        let [largest_a, largest_b] = INPUTS.map(|input| f64::from(largest_input.min(setting.largest_integer(input))));
+    fn new(constraints: &Constraints, bits: u32, largest_input: u32, largest_c: u32, is_large: bool) -> Self {
+        let k = constraints.depth().max(1) as f64;
+        let weight = if constraints.signature.is_complex() { THREE_M_WEIGHT } else { constraints.scale_weight() };
+        let [largest_a, largest_b] =
+            INPUTS.map(|input| f64::from(largest_input.min(constraints.largest_integer(input))));
         // A scalar's factors of two cost a float nothing, but an integer has no exponent to take them.
-        let ceiling = if setting.signature.c.is_integer() { i32::MAX.into() } else { f64::INFINITY };
+        let ceiling = if constraints.signature.c.is_integer() { i32::MAX.into() } else { f64::INFINITY };
         let share = |alpha: Scalar, beta: Scalar, quantum: i32| {
-            let room = power_of_two(bits as i32 + quantum).min(ceiling) - setting.bias_weight() * f64::from(BIAS);
+            let room = power_of_two(bits as i32 + quantum).min(ceiling) - constraints.bias_weight() * f64::from(BIAS);
             let c = (room / 4.0 / beta.magnitude()).clamp(1.0, largest_c.into()).floor();
             (c, (room - beta.magnitude() * c) / (weight * alpha.magnitude()))
         };
-        let (c, products) = match share(setting.alpha, setting.beta, setting.quantum()) {
+        let (c, products) = match share(constraints.alpha, constraints.beta, constraints.quantum()) {
             fits @ (_, products) if products >= k.min(8.0) => fits,
             // The scalars need more bits than there are; only the bound can judge the result.
             _ => share(Scalar::ONE, Scalar::ONE, 0),
         };
         let a = (products / k).sqrt().clamp(1.0, largest_a).floor();
-        let b = if setting.aliased { a } else { (products / k / a).clamp(1.0, largest_b).floor() };
-        let sparsity = (products < k && !setting.aliased).then(|| Sparsity::new(setting, products as usize));
-        Self { a: a as u32, b: b as u32, c: c as u32, crowded, sparsity }
+        let b = if constraints.aliased { a } else { (products / k / a).clamp(1.0, largest_b).floor() };
+        let sparsity = (products < k && !constraints.aliased).then(|| Sparsity::new(constraints, products as usize));
+        Self { a: a as u32, b: b as u32, c: c as u32, is_large, sparsity }
     }
 
-    pub fn rounds(&self, setting: &Setting) -> usize {
-        self.sparsity.map_or(1, |sparsity| sparsity.rounds().min(affordable_rounds(setting)))
+    pub fn rounds(&self, constraints: &Constraints) -> usize {
+        self.sparsity.map_or(1, |sparsity| sparsity.rounds().min(affordable_rounds(constraints)))
     }
 
-    pub fn recipe(&self, setting: &Setting, round: usize) -> Recipe {
-        let rounds = self.rounds(setting);
+    pub fn recipe(&self, constraints: &Constraints, round: usize) -> Recipe {
+        let rounds = self.rounds(constraints);
         // Where the rounds cannot reach every position, the last one is dense instead.
         let sparsity = self.sparsity.filter(|sparsity| rounds == sparsity.rounds() || round % rounds + 1 < rounds);
-        let terms = sparsity.map_or(setting.depth(), |sparsity| sparsity.terms(setting.depth()));
-        let products = terms as f64 * f64::from(self.a) * f64::from(self.b) * setting.scale_weight();
-        let rest = setting.beta.magnitude() * f64::from(self.c) + setting.bias_weight() * f64::from(BIAS);
-        let total = |weight: f64| setting.alpha.magnitude() * products * weight + rest;
-        let (plain, three_m) = if setting.signature.is_complex() { (2.0, THREE_M_WEIGHT) } else { (1.0, 1.0) };
+        let terms = sparsity.map_or(constraints.depth(), |sparsity| sparsity.terms(constraints.depth()));
+        let products = terms as f64 * f64::from(self.a) * f64::from(self.b) * constraints.scale_weight();
+        let rest = constraints.beta.magnitude() * f64::from(self.c) + constraints.bias_weight() * f64::from(BIAS);
+        let total = |weight: f64| constraints.alpha.magnitude() * products * weight + rest;
+        let (plain, three_m) = if constraints.signature.is_complex() { (2.0, THREE_M_WEIGHT) } else { (1.0, 1.0) };
 
-        let quantum = setting.quantum();
+        let quantum = constraints.quantum();
         let largest = total(three_m).max(products * three_m);
         // C is shifted too, and under a small beta it is larger than any sum.
-        let stored = if setting.beta.is_zero() { largest } else { largest.max(self.c.into()) };
-        let mut shifts: [i32; 2] = setting.shifts_into_range(quantum.min(0), stored, self.a.max(self.b)).into();
+        let stored = if constraints.beta.is_zero() { largest } else { largest.max(self.c.into()) };
+        let mut shifts: [i32; 2] = constraints.shifts_into_range(quantum.min(0), stored, self.a.max(self.b)).into();
         let so_far = shifts[0] + shifts[1];
-        let dropped = setting.drop_by_scales(quantum.min(0) + so_far, stored * power_of_two(so_far));
+        let dropped = constraints.drop_by_scales(quantum.min(0) + so_far, stored * power_of_two(so_far));
         dropped.into_iter().for_each(|(input, binades)| shifts[input as usize] -= binades);
         let [shift_a, shift_b] = shifts;
         let shift = shift_a + shift_b;
-        let in_range = setting.sums_in_range(quantum.min(0) + shift, largest * power_of_two(shift));
+        let in_range = constraints.sums_in_range(quantum.min(0) + shift, largest * power_of_two(shift));
         let bits = |weight| if in_range { Facts::bits_for(total(weight), quantum) } else { Facts::UNBOUNDED };
 
         let mut recipe = Recipe::new(Facts {
@@ -115,7 +125,7 @@ impl Budget {
             grid: Some(Grid { shift_a, shift_b, quantum }),
             ..Facts::default()
         });
-        recipe.quantisers = setting.quantisers();
+        recipe.quantisers = constraints.quantisers();
         if let Some((input, binades)) = dropped {
             recipe.quantiser_mut(input).expect("it has scales").lift = binades;
         }
@@ -125,28 +135,34 @@ impl Budget {
             (Operand::C, self.c, shift),
             (Operand::Bias, BIAS, shift),
         ] {
-            let has_sign = setting.problem.element(operand).range().0 < 0.0 || setting.problem.has_zero_points(operand);
-            let signed = !self.crowded && has_sign;
-            let least = if self.crowded { greatest.div_ceil(2) } else { 1 };
-            let mask = sparsity.map_or(Mask::All, |sparsity| sparsity.mask(operand, setting.depth(), round % rounds));
-            recipe.fields[operand] =
-                Field { draw: Draw::Integers { least, greatest, signed }, mask, shift, ..Field::default() };
+            let has_sign =
+                constraints.problem.element(operand).range().0 < 0.0 || constraints.problem.has_zero_points(operand);
+            let signed = !self.is_large && has_sign;
+            let least = if self.is_large { greatest.div_ceil(2) } else { 1 };
+            let mask =
+                sparsity.map_or(Mask::All, |sparsity| sparsity.mask(operand, constraints.depth(), round % rounds));
+            recipe.fields[operand] = Field {
+                distribution: Distribution::Integers { least, greatest, signed },
+                mask,
+                shift,
+                ..Field::default()
+            };
         }
         recipe
     }
 }
 
-fn affordable_rounds(setting: &Setting) -> usize {
-    let elements = setting.problem.elements(Operand::A).saturating_add(setting.problem.elements(Operand::B));
+fn affordable_rounds(constraints: &Constraints) -> usize {
+    let elements = constraints.problem.elements(Operand::A).saturating_add(constraints.problem.elements(Operand::B));
     (MOST_ELEMENTS / elements.max(1)).clamp(2, MOST_ROUNDS)
 }
 
 impl Sparsity {
-    fn new(setting: &Setting, terms: usize) -> Self {
+    fn new(constraints: &Constraints, terms: usize) -> Self {
         let tail = (terms / 4).min(32);
-        let period_bits = (setting.depth() - tail).div_ceil(terms - tail).next_power_of_two().ilog2();
-        let row_bits = setting.group.m.max(1).ilog2().min(period_bits);
-        let column_bits = setting.group.n.max(1).ilog2().min(period_bits - row_bits);
+        let period_bits = (constraints.depth() - tail).div_ceil(terms - tail).next_power_of_two().ilog2();
+        let row_bits = constraints.group.m.max(1).ilog2().min(period_bits);
+        let column_bits = constraints.group.n.max(1).ilog2().min(period_bits - row_bits);
         Self { period_bits, row_bits, column_bits, tail }
     }
 

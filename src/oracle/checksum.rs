@@ -4,7 +4,7 @@
 //! are odd hashes. Bundles depend on it, and on which rounds have it.
 
 use super::field::{derive, hash};
-use super::round::{Member, Round};
+use super::round::{BatchMember, Round};
 use crate::gemm::{BufferLayout, Epilogue, Operand, Role, power_of_two};
 
 /// With fewer elements than this in a call, or in its average group, launching kernels costs more than it saves.
@@ -47,7 +47,7 @@ pub struct Checksum {
 }
 
 impl Checksum {
-    pub fn new(round: &Round, member: Member) -> Option<Self> {
+    pub fn new(round: &Round, member: BatchMember) -> Option<Self> {
         let facts = round.has_checksum.then(|| &round.recipes[member.group].facts)?;
         let grid = facts.grid?;
         let length = round.problem.stored(&round.problem.groups[member.group], Operand::C).length;

@@ -1,21 +1,21 @@
 //! The design of each kind of data for one group: the fields, and what is known of their sums.
 
 use super::budget::Budget;
+use super::constraints::Constraints;
 use super::facts::{Facts, binade};
-use super::field::{Along, Draw, Field, Mask, Parts, Spread, Sprinkle, TAIL_BINADES, derive};
+use super::field::{Along, Distribution, Field, Mask, NonFiniteValues, Parts, Spread, TAIL_BINADES, derive};
 use super::recipe::Recipe;
-use super::setting::Setting;
 use crate::gemm::{Clause, DataKind, Format, Group, Operand, Scalar, power_of_two};
 
 /// The least and the greatest exponent of the product of two values of `mantissa` data.
 pub const PRODUCT_RANGE: [i32; 2] = [-4, 4];
 
 /// How many different sets of data the kind needs to do its job.
-pub fn rounds(kind: DataKind, setting: &Setting) -> usize {
-    let reads_c = !setting.beta.is_zero();
+pub fn rounds(kind: DataKind, constraints: &Constraints) -> usize {
+    let reads_c = !constraints.beta.is_zero();
     match kind {
-        DataKind::Exact => Budget::small(setting).rounds(setting),
-        DataKind::Mantissa if setting.signature.a.is_integer() => 1,
+        DataKind::Exact => Budget::small(constraints).rounds(constraints),
+        DataKind::Mantissa if constraints.signature.a.is_integer() => 1,
         DataKind::Mantissa | DataKind::Subnormals => 3,
         DataKind::Specials => 2 + usize::from(reads_c),
         DataKind::Accumulator
@@ -28,21 +28,21 @@ pub fn rounds(kind: DataKind, setting: &Setting) -> usize {
 }
 
 /// `key` is for the choices that A, B and C must make alike.
-pub fn recipe(kind: DataKind, setting: &Setting, round: usize, key: u32) -> Recipe {
-    let small = || Budget::small(setting).recipe(setting, round);
-    let (mut recipe, clause) = match (kind, setting.input_format().zip(setting.sum_format())) {
+pub fn recipe(kind: DataKind, constraints: &Constraints, round: usize, key: u32) -> Recipe {
+    let small = || Budget::small(constraints).recipe(constraints, round);
+    let (mut recipe, clause) = match (kind, constraints.input_format().zip(constraints.sum_format())) {
         (DataKind::Exact, _) => (small(), None),
-        (DataKind::Accumulator, _) => (Budget::crowded(setting).recipe(setting, round), Some(Clause::Precision)),
-        (_, None) => (full_range(setting), Some(Clause::Precision)),
-        (DataKind::Mantissa, Some(_)) => (mantissa(setting, round, key), Some(Clause::Precision)),
-        (DataKind::Real, Some(formats)) => (real(setting, formats, true), None),
-        (DataKind::Positive, Some(formats)) => (real(setting, formats, false), None),
-        (DataKind::HeavyTailed, Some(formats)) => (heavy_tailed(setting, formats), None),
-        (DataKind::Spread, Some(formats)) => (spread(small(), setting, formats, key), Some(Clause::Precision)),
-        (DataKind::Specials, Some(_)) => (specials(small(), setting, round), None),
-        (DataKind::Overflow, Some(formats)) => (overflow(small(), setting, formats), None),
+        (DataKind::Accumulator, _) => (Budget::large(constraints).recipe(constraints, round), Some(Clause::Precision)),
+        (_, None) => (full_range(constraints), Some(Clause::Precision)),
+        (DataKind::Mantissa, Some(_)) => (mantissa(constraints, round, key), Some(Clause::Precision)),
+        (DataKind::Real, Some(formats)) => (real(constraints, formats, true), None),
+        (DataKind::Positive, Some(formats)) => (real(constraints, formats, false), None),
+        (DataKind::HeavyTailed, Some(formats)) => (heavy_tailed(constraints, formats), None),
+        (DataKind::Spread, Some(formats)) => (spread(small(), constraints, formats, key), Some(Clause::Precision)),
+        (DataKind::Specials, Some(_)) => (specials(small(), constraints, round), None),
+        (DataKind::Overflow, Some(formats)) => (overflow(small(), constraints, formats), None),
         (DataKind::Subnormals, Some(formats)) => {
-            (subnormals(small(), setting, formats, round), Some(Clause::Subnormals))
+            (subnormals(small(), constraints, formats, round), Some(Clause::Subnormals))
         }
     };
     recipe.facts.clause = clause;
@@ -59,47 +59,47 @@ impl Recipe {
 }
 
 /// Every value of the integer types, where 32 bits can hold the sums.
-fn full_range(setting: &Setting) -> Recipe {
-    let mut recipe = Budget::small(setting).recipe(setting, 0);
-    let products = setting.depth() as f64 * 255.0 * 255.0;
-    let largest = setting.alpha.magnitude() * products + recipe.facts.largest;
+fn full_range(constraints: &Constraints) -> Recipe {
+    let mut recipe = Budget::small(constraints).recipe(constraints, 0);
+    let products = constraints.depth() as f64 * 255.0 * 255.0;
+    let largest = constraints.alpha.magnitude() * products + recipe.facts.largest;
     if largest >= power_of_two(31) {
-        return Budget::crowded(setting).recipe(setting, 0);
+        return Budget::large(constraints).recipe(constraints, 0);
     }
     for operand in [Operand::A, Operand::B] {
-        let draw = match setting.problem.element(operand) {
-            element if element.is_sub_byte() => Draw::Codes { element, signed: true },
-            element => Draw::Bytes { least: element.range().0 as i32 },
+        let distribution = match constraints.problem.element(operand) {
+            element if element.is_sub_byte() => Distribution::Codes { element, signed: true },
+            element => Distribution::Bytes { least: element.range().0 as i32 },
         };
-        recipe.fields[operand] = Field { draw, ..Field::default() };
+        recipe.fields[operand] = Field { distribution, ..Field::default() };
     }
-    let sum_bits = Facts::bits_for(largest, setting.quantum());
-    recipe.facts = Facts { input_bits: 8, sum_bits, terms: setting.depth(), largest, ..recipe.facts };
+    let sum_bits = Facts::bits_for(largest, constraints.quantum());
+    recipe.facts = Facts { input_bits: 8, sum_bits, terms: constraints.depth(), largest, ..recipe.facts };
     recipe
 }
 
 /// Each output is one product, or beta times one element of C, and needs all the bits there are:
 /// those of A, of B, of both by halves, or of the scalars where those are no mere shifts.
-fn mantissa(setting: &Setting, round: usize, key: u32) -> Recipe {
-    let (input, sum) = (setting.input_bits(), setting.weakest.accumulator_bits);
+fn mantissa(constraints: &Constraints, round: usize, key: u32) -> Recipe {
+    let (input, sum) = (constraints.input_bits(), constraints.weakest.accumulator_bits);
     let bits = match round % 3 {
-        _ if !setting.alpha.is_shift() => [1, 1],
+        _ if !constraints.alpha.is_shift() => [1, 1],
         2 => [input.min(sum.div_ceil(2)), input.min(sum / 2)],
         _ => [input, 1],
     };
-    one_product_each(setting, if round % 3 == 1 { Operand::B } else { Operand::A }, bits, PRODUCT_RANGE, key)
+    one_product_each(constraints, if round % 3 == 1 { Operand::B } else { Operand::A }, bits, PRODUCT_RANGE, key)
 }
 
 /// One input is dense, and the other has one value in each line. Their products' exponents lie in the range given.
 pub fn one_product_each(
-    setting: &Setting,
+    constraints: &Constraints,
     dense: Operand,
     [dense_bits, sparse_bits]: [u32; 2],
     [lowest, highest]: [i32; 2],
     key: u32,
 ) -> Recipe {
-    let (Setting { group, alpha, beta, .. }, sum) = (*setting, setting.weakest.accumulator_bits);
-    let c_bits = setting.signature.c.format().filter(|_| beta.is_shift()).map_or(1, |format| format.bits.min(sum));
+    let (Constraints { group, alpha, beta, .. }, sum) = (*constraints, constraints.weakest.accumulator_bits);
+    let c_bits = constraints.signature.c.format().filter(|_| beta.is_shift()).map_or(1, |format| format.bits.min(sum));
     let (sparse, outers, along) = match dense {
         Operand::B => (Operand::A, group.m, Along::Inner),
         _ => (Operand::B, group.n, Along::Outer),
@@ -113,21 +113,21 @@ pub fn one_product_each(
     let product_bits = times(times(dense_bits, sparse_bits), bits_of(alpha));
     let parts = [alpha.re, alpha.im, beta.re, beta.im].map(f64::abs).into_iter().filter(|part| *part > 0.0);
     let in_range =
-        parts.clone().all(|part| setting.sums_in_range(binade(part).0 + lowest, part * power_of_two(highest)));
+        parts.clone().all(|part| constraints.sums_in_range(binade(part).0 + lowest, part * power_of_two(highest)));
     let mut recipe = Recipe::new(Facts {
         input_bits: dense_bits,
-        sum_bits: match in_range && !setting.problem.epilogue.has_bias() {
+        sum_bits: match in_range && !constraints.problem.epilogue.has_bias() {
             true => product_bits.max(times(c_bits, bits_of(beta))),
             false => Facts::UNBOUNDED,
         },
         three_m_sum_bits: Facts::UNBOUNDED,
-        terms: setting.depth().min(1),
+        terms: constraints.depth().min(1),
         ..Facts::default()
     });
 
     let field = |bits: u32, mask: Mask, whole: bool| {
-        let parts = if whole || !setting.signature.is_complex() { Parts::Both } else { Parts::Either };
-        Field { draw: Draw::Mantissa { bits }, mask, parts, ..Field::default() }
+        let parts = if whole || !constraints.signature.is_complex() { Parts::Both } else { Parts::Either };
+        Field { distribution: Distribution::Mantissa { bits }, mask, parts, ..Field::default() }
     };
     let third = |along, inside| match beta.is_zero() || alpha.is_zero() {
         true => Mask::All,
@@ -142,51 +142,51 @@ pub fn one_product_each(
 }
 
 /// Uniform values with every bit in use. None is subnormal, and no sum can overflow.
-pub fn real(setting: &Setting, (inputs, sums): (Format, Format), signed: bool) -> Recipe {
-    let top = (headroom(setting, sums) / 2).clamp(inputs.min_exponent / 2, 0);
+pub fn real(constraints: &Constraints, (inputs, sums): (Format, Format), signed: bool) -> Recipe {
+    let top = (headroom(constraints, sums) / 2).clamp(inputs.min_exponent / 2, 0);
     let mut recipe = Recipe::new(Facts {
-        input_bits: setting.signature.a.format().map_or(0, |format| format.bits),
+        input_bits: constraints.signature.a.format().map_or(0, |format| format.bits),
         sum_bits: Facts::UNBOUNDED,
         three_m_sum_bits: Facts::UNBOUNDED,
-        terms: setting.depth(),
+        terms: constraints.depth(),
         ..Facts::default()
     });
     for (operand, top, range) in
         [(Operand::A, top, inputs), (Operand::B, top, inputs), (Operand::C, 0, sums), (Operand::Bias, 0, sums)]
     {
-        if let Some(format) = setting.problem.element(operand).format() {
-            recipe.fields[operand].draw =
-                Draw::Uniform { format, top, floor: power_of_two(range.min_exponent), signed };
+        if let Some(format) = constraints.problem.element(operand).format() {
+            recipe.fields[operand].distribution =
+                Distribution::Uniform { format, top, floor: power_of_two(range.min_exponent), signed };
         }
     }
     recipe
 }
 
 /// The binades by which products of values below 1 could grow before a sum overflows.
-fn headroom(setting: &Setting, sums: Format) -> i32 {
-    sums.max_exponent() - 2 - binade(setting.alpha.magnitude().max(1.0) * setting.depth() as f64 * 6.0).0
+fn headroom(constraints: &Constraints, sums: Format) -> i32 {
+    sums.max_exponent() - 2 - binade(constraints.alpha.magnitude().max(1.0) * constraints.depth() as f64 * 6.0).0
 }
 
 /// Uniform weights in A, and in B activations with rare outliers, which reach as high as the types have room for.
-fn heavy_tailed(setting: &Setting, (inputs, sums): (Format, Format)) -> Recipe {
-    let mut recipe = real(setting, (inputs, sums), true);
-    if let Draw::Uniform { format, top, floor, .. } = recipe.fields[Operand::B].draw {
-        let lift = (headroom(setting, sums) - 2 * top).min(inputs.max_exponent() - top).clamp(0, TAIL_BINADES);
-        recipe.fields[Operand::B].draw = Draw::HeavyTailed { format, top: top + lift, floor };
+fn heavy_tailed(constraints: &Constraints, (inputs, sums): (Format, Format)) -> Recipe {
+    let mut recipe = real(constraints, (inputs, sums), true);
+    if let Distribution::Uniform { format, top, floor, .. } = recipe.fields[Operand::B].distribution {
+        let lift = (headroom(constraints, sums) - 2 * top).min(inputs.max_exponent() - top).clamp(0, TAIL_BINADES);
+        recipe.fields[Operand::B].distribution = Distribution::HeavyTailed { format, top: top + lift, floor };
     }
     recipe
 }
 
 /// Exact data times 2^(row + depth) in A and 2^(column - depth) in B. Each output's products keep
 /// one scale, so ordinary sums stay exact, while fixed-point and Strassen-like methods do not.
-fn spread(mut recipe: Recipe, setting: &Setting, (inputs, sums): (Format, Format), key: u32) -> Recipe {
+fn spread(mut recipe: Recipe, constraints: &Constraints, (inputs, sums): (Format, Format), key: u32) -> Recipe {
     let shift = recipe.fields[Operand::A].shift;
-    let scalar_reach = binade(setting.alpha.magnitude().max(1.0)).0.max(-setting.quantum());
+    let scalar_reach = binade(constraints.alpha.magnitude().max(1.0)).0.max(-constraints.quantum());
     let input_reach =
         ((inputs.max_exponent() - 4).min(-inputs.min_exponent) - shift.abs() - scalar_reach).clamp(0, 800) * 3 / 4;
     let sum_reach = (sums.max_exponent() - 1 - binade(recipe.facts.largest).0 - 2 * shift)
-        .min(setting.quantum().min(0) + 2 * shift - sums.min_exponent);
-    let outer = if setting.problem.epilogue.has_bias() { 0 } else { (input_reach / 3).min(sum_reach / 2).max(0) };
+        .min(constraints.quantum().min(0) + 2 * shift - sums.min_exponent);
+    let outer = if constraints.problem.epilogue.has_bias() { 0 } else { (input_reach / 3).min(sum_reach / 2).max(0) };
     let [rows, columns, depth] = [(0, outer), (1, outer), (2, input_reach - outer)]
         .map(|(number, reach)| Spread { key: derive(key, number), reach });
     recipe.fields[Operand::A].spread = Some((rows, depth));
@@ -197,16 +197,16 @@ fn spread(mut recipe: Recipe, setting: &Setting, (inputs, sums): (Format, Format
 }
 
 /// Exact data with Inf and NaN in A, then in B, then in C. They meet zeros in the other input.
-fn specials(mut recipe: Recipe, setting: &Setting, round: usize) -> Recipe {
-    let Group { m, n, k, .. } = *setting.group;
-    let (operand, other, outers, depth) = match round % rounds(DataKind::Specials, setting) {
+fn specials(mut recipe: Recipe, constraints: &Constraints, round: usize) -> Recipe {
+    let Group { m, n, k, .. } = *constraints.group;
+    let (operand, other, outers, depth) = match round % rounds(DataKind::Specials, constraints) {
         0 => (Operand::A, Operand::B, m, k),
         1 => (Operand::B, Operand::A, n, k),
         _ => (Operand::C, Operand::A, m, n),
     };
-    let has_infinity = setting.problem.element(operand).format().is_some_and(|format| format.has_infinity);
+    let has_infinity = constraints.problem.element(operand).format().is_some_and(|format| format.has_infinity);
     let infinity = if has_infinity { f64::INFINITY } else { f64::NAN };
-    recipe.fields[operand].sprinkle = Some(Sprinkle { outers: outers as u32, depth: depth as u32, infinity });
+    recipe.fields[operand].non_finite = Some(NonFiniteValues { outers: outers as u32, depth: depth as u32, infinity });
     if matches!(recipe.fields[other].mask, Mask::All) {
         recipe.fields[other].mask = Mask::Most;
     }
@@ -216,11 +216,11 @@ fn specials(mut recipe: Recipe, setting: &Setting, round: usize) -> Recipe {
 
 /// Positive exact data whose sums lie on both sides of the largest number. They only grow,
 /// so whether one overflows does not depend on its order.
-fn overflow(mut recipe: Recipe, setting: &Setting, (inputs, sums): (Format, Format)) -> Recipe {
+fn overflow(mut recipe: Recipe, constraints: &Constraints, (inputs, sums): (Format, Format)) -> Recipe {
     let mut mean = recipe.facts.terms.max(1) as f64;
     for operand in [Operand::A, Operand::B] {
         let field = &mut recipe.fields[operand];
-        if let Draw::Integers { least, greatest, signed } = &mut field.draw {
+        if let Distribution::Integers { least, greatest, signed } = &mut field.distribution {
             *signed = false;
             mean *= f64::from(*least + *greatest) / 2.0;
         }
@@ -233,15 +233,15 @@ fn overflow(mut recipe: Recipe, setting: &Setting, (inputs, sums): (Format, Form
     // Rows and columns a little apart in scale, since long sums all lie near their mean.
     let apart = |key| Some((Spread { key, reach: 1 }, Spread::default()));
     (recipe.fields[Operand::A].spread, recipe.fields[Operand::B].spread) = (apart(1), apart(2));
-    recipe.facts.non_finite = setting.depth() > 0;
+    recipe.facts.non_finite = constraints.depth() > 0;
     recipe
 }
 
 /// Exact data scaled so that A is subnormal, then B, then only C and the results.
-fn subnormals(mut recipe: Recipe, setting: &Setting, (inputs, sums): (Format, Format), round: usize) -> Recipe {
-    let lift = -setting.quantum().min(0);
+fn subnormals(mut recipe: Recipe, constraints: &Constraints, (inputs, sums): (Format, Format), round: usize) -> Recipe {
+    let lift = -constraints.quantum().min(0);
     let tiny = inputs.least_exponent() + lift;
-    let large = (-tiny).min(inputs.max_exponent() - 4 - binade(setting.alpha.magnitude().max(1.0)).0);
+    let large = (-tiny).min(inputs.max_exponent() - 4 - binade(constraints.alpha.magnitude().max(1.0)).0);
     let results = sums.least_exponent() + lift;
     let (a, b) = match round % 3 {
         2 if results - results / 2 >= inputs.min_exponent => (results / 2, results - results / 2),

@@ -2,7 +2,7 @@
 
 use super::comparison::{Comparison, Sample};
 use super::field::{Along, along};
-use super::round::{Member, Round};
+use super::round::{BatchMember, Round};
 use crate::gemm::{Clause, Effect, Format, Layout, Operand, Scalar};
 
 /// The longest tail of a sum that is looked for, and the longest sum whose terms are made again for that.
@@ -42,7 +42,7 @@ impl Round {
     }
 
     /// The element's product, and its place along its stored line and that line's number.
-    fn locate(&self, sample: &Sample) -> Option<(Member, [usize; 2])> {
+    fn locate(&self, sample: &Sample) -> Option<(BatchMember, [usize; 2])> {
         let is_by_columns = self.problem.layouts[Operand::C] == Layout::Col;
         let places = if is_by_columns { [sample.row, sample.column] } else { [sample.column, sample.row] };
         Some((self.members(Operand::C).nth(sample.matrix)?, places))

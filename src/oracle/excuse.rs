@@ -4,10 +4,10 @@
 
 use super::bound::Bound;
 use super::comparison::Sample;
+use super::constraints::{Constraints, INPUTS};
 use super::field::along;
 use super::reference::{Dense, sum_of_products};
-use super::round::{Member, Round};
-use super::setting::{INPUTS, Setting};
+use super::round::{BatchMember, Round};
 use crate::gemm::{Arithmetic, Clause, Format, Operand, Scalar, power_of_two};
 use std::ops::Range;
 
@@ -72,17 +72,17 @@ impl Excuses {
     /// `None` if the data has nothing that a `should` clause is about. `x` is the round's whole first factor.
     pub(super) fn new(
         round: &Round,
-        member: Member,
+        member: BatchMember,
         arithmetic: &Arithmetic,
         x: &Dense,
         lines: Range<usize>,
     ) -> Option<Self> {
         let (problem, facts) = (&round.problem, &round.recipes[member.group].facts);
         let (group, has_subnormals) = (&problem.groups[member.group], facts.clause == Some(Clause::Subnormals));
-        let setting = Setting::new(problem, group);
+        let constraints = Constraints::new(problem, group);
         let (inputs, sums) = (
-            setting.input_format().unwrap_or(Format::F32),
-            setting.sum_format().filter(|_| has_subnormals || facts.non_finite)?,
+            constraints.input_format().unwrap_or(Format::F32),
+            constraints.sum_format().filter(|_| has_subnormals || facts.non_finite)?,
         );
         let accumulator = problem.signature.accumulator()?;
         let (scales, recipe) = (problem.scales, &round.recipes[member.group]);

@@ -1,7 +1,7 @@
 //! The true values one by one, for a reproducer and for checking a suite's own `expect`.
 
 use super::comparison::Sample;
-use super::judge::Examiner;
+use super::judge::ProductChecker;
 use super::reference::Reference;
 use super::round::Round;
 use crate::gemm::{Arithmetic, Data, Operand, Point, Scalar};
@@ -23,8 +23,8 @@ impl Round {
     /// Every element of the output in storage order, one matrix after another.
     pub fn expected(&self, output: Operand, arithmetic: &Arithmetic) -> Vec<Expected> {
         let mut all = Vec::new();
-        self.for_each_element(output, arithmetic, |examiner, reference, index, _, offset| {
-            let (value, tolerance) = examiner.expected(reference, index);
+        self.for_each_element(output, arithmetic, |checker, reference, index, _, offset| {
+            let (value, tolerance) = checker.expected(reference, index);
             // The bound is about the true value, and a lawful result may lie on its other side.
             let rounding = if tolerance > 0.0 && value.is_finite() { reference.distance(index, value) } else { 0.0 };
             let unrounded = reference.value(index);
@@ -38,19 +38,19 @@ impl Round {
         &self,
         output: Operand,
         arithmetic: &Arithmetic,
-        mut visit: impl FnMut(&Examiner, &Reference, usize, (usize, usize), usize),
+        mut visit: impl FnMut(&ProductChecker, &Reference, usize, (usize, usize), usize),
     ) {
         for member in self.members(output) {
             let stored = self.problem.stored(&self.problem.groups[member.group], output);
             if stored.elements() == 0 {
                 continue;
             }
-            let examiner = Examiner::new(self, member, arithmetic);
-            let x = self.whole_factor(member, examiner.needs);
-            let reference = self.reference(member, || &x, 0..stored.lines, examiner.needs);
+            let checker = ProductChecker::new(self, member, arithmetic);
+            let x = self.whole_factor(member, checker.options);
+            let reference = self.reference(member, || &x, 0..stored.lines, checker.options);
             for index in 0..stored.elements() {
                 let (line, at) = (index / stored.length, index % stored.length);
-                visit(&examiner, &reference, index, (line, at), member.start + stored.offset(line, at));
+                visit(&checker, &reference, index, (line, at), member.start + stored.offset(line, at));
             }
         }
     }
@@ -64,9 +64,9 @@ pub fn contradiction(point: &Point) -> Option<(usize, Sample)> {
     let problem = &point.problem;
     let (mut seen, mut first) = (0, None);
     let weakest = Arithmetic::weakest(problem.signature, problem.math);
-    Round::new(point, 0, 0).for_each_element(Operand::C, &weakest, |examiner, reference, index, place, _| {
+    Round::new(point, 0, 0).for_each_element(Operand::C, &weakest, |checker, reference, index, place, _| {
         if first.is_none() {
-            first = examiner.fault(expect.get(seen), false, reference, index, place).map(|sample| (seen, sample));
+            first = checker.fault(expect.get(seen), false, reference, index, place).map(|sample| (seen, sample));
         }
         seen += 1;
     });

@@ -24,7 +24,7 @@ pub(super) fn along(problem: &Problem, group: &Group, operand: Operand) -> Along
 }
 
 #[derive(Clone, Debug, Default)]
-pub enum Draw {
+pub enum Distribution {
     #[default]
     Zero,
     /// Integers of magnitude `least..=greatest`.
@@ -77,7 +77,7 @@ pub struct Spread {
 
 /// Inf and NaN in some outer indices, of which there are `outers`, each `depth` long.
 #[derive(Clone, Copy, Debug)]
-pub struct Sprinkle {
+pub struct NonFiniteValues {
     pub outers: u32,
     pub depth: u32,
     pub infinity: f64,
@@ -86,13 +86,13 @@ pub struct Sprinkle {
 #[derive(Clone, Debug, Default)]
 pub struct Field {
     pub key: u32,
-    pub draw: Draw,
+    pub distribution: Distribution,
     pub mask: Mask,
     pub parts: Parts,
     /// Every value is multiplied by 2^shift.
     pub shift: i32,
     pub spread: Option<(Spread, Spread)>,
-    pub sprinkle: Option<Sprinkle>,
+    pub non_finite: Option<NonFiniteValues>,
     /// Values are drawn at (inner, outer), so that A and B can be views of one stored matrix.
     pub mirrored: bool,
 }
@@ -120,7 +120,7 @@ impl IntegerField {
 
 /// Whole lines of one matrix.
 #[derive(Clone, Debug)]
-pub struct Block {
+pub struct Lines {
     /// The matrix's place in its group.
     pub member: usize,
     pub along: Along,
@@ -182,20 +182,20 @@ impl Spread {
 
 impl Field {
     /// Fills `out` with one part (0 real, 1 imaginary) of the block, line after line.
-    pub fn generate(&self, block: &Block, part: usize, out: &mut Vec<f64>) {
+    pub fn generate(&self, block: &Lines, part: usize, out: &mut Vec<f64>) {
         let len = block.lines.len() * block.length;
         out.resize(len + MOST_LANES, 0.0);
         draw(self, block, part, out);
         out.truncate(len);
         let plain = matches!(self.mask, Mask::All) && self.parts == Parts::Both && self.shift == 0;
-        if len > 0 && !(plain && self.spread.is_none() && self.sprinkle.is_none()) {
+        if len > 0 && !(plain && self.spread.is_none() && self.non_finite.is_none()) {
             shape(self, block, part, out);
         }
     }
 
     /// For a real field.
     pub fn as_integers(&self) -> Option<IntegerField> {
-        let Draw::Integers { least, greatest, signed } = self.draw else { return None };
+        let Distribution::Integers { least, greatest, signed } = self.distribution else { return None };
         let mask = match self.mask {
             Mask::All => [0; 6],
             Mask::Classes { period_bits, shift, selected, fixed, wanted, tail } => {
@@ -204,18 +204,18 @@ impl Field {
             _ => return None,
         };
         let (count, is_signed) = (greatest - least + 1, signed.into());
-        (count <= 1 << 16 && self.spread.is_none() && self.sprinkle.is_none() && !self.mirrored)
+        (count <= 1 << 16 && self.spread.is_none() && self.non_finite.is_none() && !self.mirrored)
             .then_some(IntegerField { key: self.key, least, count, is_signed, mask, shift: self.shift })
     }
 
-    fn member_key(&self, block: &Block) -> u32 {
+    fn member_key(&self, block: &Lines) -> u32 {
         derive(self.key, block.member as u32)
     }
 }
 
 /// Sets every value from the hash of its position.
 #[inline(always)]
-fn from_hashes(block: &Block, key: u32, along: Along, out: &mut [f64], value: impl Fn(u32) -> f64) {
+fn from_hashes(block: &Lines, key: u32, along: Along, out: &mut [f64], value: impl Fn(u32) -> f64) {
     match block.length < 8 * MOST_LANES {
         true => in_vectors::<8>(block, key, along, out, value),
         false => in_vectors::<MOST_LANES>(block, key, along, out, value),
@@ -225,7 +225,7 @@ fn from_hashes(block: &Block, key: u32, along: Along, out: &mut [f64], value: im
 /// A line is made in whole vectors, however short it is. The last one spills into the next line, which overwrites it,
 /// or into the room that `out` has after the block.
 #[inline(always)]
-fn in_vectors<const LANES: usize>(block: &Block, key: u32, along: Along, out: &mut [f64], value: impl Fn(u32) -> f64) {
+fn in_vectors<const LANES: usize>(block: &Lines, key: u32, along: Along, out: &mut [f64], value: impl Fn(u32) -> f64) {
     let (step, line_step) = if along == Along::Outer { (OUTER_STEP, INNER_STEP) } else { (INNER_STEP, OUTER_STEP) };
     let ramp: [u32; LANES] = std::array::from_fn(|lane| step.wrapping_mul(lane as u32));
     let mut line_key = key.wrapping_add(line_step.wrapping_mul(block.lines.start as u32));
@@ -245,7 +245,7 @@ fn in_vectors<const LANES: usize>(block: &Block, key: u32, along: Along, out: &m
 
 /// Replaces every value by `change(outer, inner, value)`.
 #[inline(always)]
-fn update(block: &Block, out: &mut [f64], change: impl Fn(u32, u32, f64) -> f64) {
+fn update(block: &Lines, out: &mut [f64], change: impl Fn(u32, u32, f64) -> f64) {
     for (line, run) in block.lines.clone().zip(out.chunks_exact_mut(block.length)) {
         let line = line as u32;
         match block.along {
@@ -264,7 +264,7 @@ fn update(block: &Block, out: &mut [f64], change: impl Fn(u32, u32, f64) -> f64)
 }
 
 #[inline(always)]
-fn keep(block: &Block, out: &mut [f64], wanted: impl Fn(u32, u32) -> bool) {
+fn keep(block: &Lines, out: &mut [f64], wanted: impl Fn(u32, u32) -> bool) {
     update(
         block,
         out,
@@ -274,29 +274,29 @@ fn keep(block: &Block, out: &mut [f64], wanted: impl Fn(u32, u32) -> bool) {
 }
 
 crate::vectorised! {
-    fn draw(field: &Field, block: &Block, part: usize, out: &mut [f64]) {
+    fn draw(field: &Field, block: &Lines, part: usize, out: &mut [f64]) {
         let key = derive(field.member_key(block), part as u32);
         let along = match (block.along, field.mirrored) {
             (Along::Outer, false) | (Along::Inner, true) => Along::Outer,
             _ => Along::Inner,
         };
-        match field.draw {
-            Draw::Zero => out.fill(0.0),
-            Draw::Integers { least, greatest, signed } if greatest - least < 1 << 16 => {
+        match field.distribution {
+            Distribution::Zero => out.fill(0.0),
+            Distribution::Integers { least, greatest, signed } if greatest - least < 1 << 16 => {
                 let (count, sign) = (greatest - least + 1, i32::from(signed));
                 from_hashes(block, key, along, out, |h| {
                     let negative = (h as i32 & sign).wrapping_neg();
                     f64::from((below(h, count).wrapping_add(least as i32) ^ negative).wrapping_sub(negative))
                 });
             }
-            Draw::Integers { least, greatest, signed } => {
+            Distribution::Integers { least, greatest, signed } => {
                 let count = f64::from(greatest - least + 1);
                 from_hashes(block, key, along, out, |h| {
                     with_sign(f64::from(least) + ((unit_binade(h) - 1.0) * count).floor(), h & u32::from(signed))
                 });
             }
-            Draw::Bytes { least } => from_hashes(block, key, along, out, |h| f64::from(below(h, 256).wrapping_add(least))),
-            Draw::Codes { element, signed } => {
+            Distribution::Bytes { least } => from_hashes(block, key, along, out, |h| f64::from(below(h, 256).wrapping_add(least))),
+            Distribution::Codes { element, signed } => {
                 let (codes, mut values): ([u8; 256], _) = (std::array::from_fn(|code| code as u8), [0.0; 256]);
                 let count = 1 << element.bits();
                 codec::decode(element, &codes[..count], &mut values);
@@ -305,7 +305,7 @@ crate::vectorised! {
                 }
                 from_hashes(block, key, along, out, |h| values[below(h, count as u32) as usize & 255]);
             }
-            Draw::Mantissa { bits } => {
+            Distribution::Mantissa { bits } => {
                 let last = 1_u64 << (53 - bits);
                 let (kept, set) = (!(last - 1), if bits > 1 { last } else { 0 });
                 from_hashes(block, key, along, out, |h| {
@@ -313,7 +313,7 @@ crate::vectorised! {
                     with_sign(f64::from_bits(((unit_binade(h).to_bits() & kept) | set).wrapping_add(binade)), h)
                 });
             }
-            Draw::Uniform { format, top, floor, signed } => {
+            Distribution::Uniform { format, top, floor, signed } => {
                 let scale = power_of_two(top);
                 from_hashes(block, key, along, out, |h| {
                     // The product refills the low bits that the subtraction leaves empty.
@@ -321,7 +321,7 @@ crate::vectorised! {
                     with_sign(format.round(magnitude).max(floor), h & u32::from(signed))
                 });
             }
-            Draw::HeavyTailed { format, top, floor } => {
+            Distribution::HeavyTailed { format, top, floor } => {
                 let scale = power_of_two(top - TAIL_BINADES);
                 from_hashes(block, key, along, out, |h| {
                     let doublings = (mix(h ^ 0x5bd1_e995).leading_zeros() / 2).min(TAIL_BINADES as u32);
@@ -329,7 +329,7 @@ crate::vectorised! {
                     with_sign(format.round(magnitude).max(floor), h & 1)
                 });
             }
-            Draw::Given { ref values, first, size, length, along } if block.length > 0 => {
+            Distribution::Given { ref values, first, size, length, along } if block.length > 0 => {
                 let first = first + block.member * size;
                 update(block, out, |outer, inner, _| {
                     let (at, line) = if along == Along::Outer { (outer, inner) } else { (inner, outer) };
@@ -337,12 +337,12 @@ crate::vectorised! {
                     if part == 0 { value.re } else { value.im }
                 });
             }
-            Draw::Given { .. } => {}
+            Distribution::Given { .. } => {}
         }
     }
 
     /// Applies everything that follows the draw.
-    fn shape(field: &Field, block: &Block, part: usize, out: &mut [f64]) {
+    fn shape(field: &Field, block: &Lines, part: usize, out: &mut [f64]) {
         let key = derive(field.member_key(block), 2);
         match field.mask {
             Mask::All => {}
@@ -376,7 +376,7 @@ crate::vectorised! {
                 *value *= factor;
             }
         }
-        if let Some(Sprinkle { outers, depth, infinity }) = field.sprinkle.filter(|_| part == 0) {
+        if let Some(NonFiniteValues { outers, depth, infinity }) = field.non_finite.filter(|_| part == 0) {
             update(block, out, |outer, inner, value| {
                 let h = hash(key, outer, 0);
                 let chosen = h & 3 == 0 || outer == outers - 1;

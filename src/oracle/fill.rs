@@ -2,9 +2,9 @@
 
 use super::PARALLEL_ELEMENTS;
 use super::field::along;
-use super::field::{Along, Block, Draw, Field};
+use super::field::{Along, Distribution, Field, Lines};
 use super::quantiser::Quantiser;
-use super::round::{Member, Round};
+use super::round::{BatchMember, Round};
 use crate::gemm::{ElementType, MARGIN, Operand, Padding, Role, Scalar, ScaleLayout, Tensor, Values, codec};
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -76,8 +76,8 @@ impl Round {
     }
 
     /// The scales or the zero points of one matrix of an input.
-    fn write_blocks(&self, input: Operand, member: Member, tensor: &Tensor, poison: Poison, bytes: &mut [u8]) {
-        let (problem, rank) = (&self.problem, self.source(member, input).1);
+    fn write_blocks(&self, input: Operand, member: BatchMember, tensor: &Tensor, poison: Poison, bytes: &mut [u8]) {
+        let (problem, index_in_group) = (&self.problem, self.source(member, input).1);
         let quantiser = self.recipes[member.group].quantiser(input).expect("the input has blocks");
         let (layout, counts) =
             (problem.storage.scales[input as usize], problem.block_counts(&problem.groups[member.group], input));
@@ -90,26 +90,28 @@ impl Round {
         let value = if element.is_integer() { Quantiser::zero_point } else { Quantiser::scale };
         for place in (0..counts[0] * counts[1]).map(|index| [index / counts[1], index % counts[1]]) {
             let at = element.bytes(layout.offset(counts, place));
-            codec::encode(element, &[value(quantiser, rank, place)], &mut bytes[at..][..element.bytes(1)]);
+            codec::encode(element, &[value(quantiser, index_in_group, place)], &mut bytes[at..][..element.bytes(1)]);
         }
     }
 
     /// What a matrix holds, or `None` for poison.
-    fn contents(&self, role: Role, member: Member, poison: Poison) -> Option<Cow<'_, Field>> {
+    fn contents(&self, role: Role, member: BatchMember, poison: Poison) -> Option<Cow<'_, Field>> {
         let Some(operand) = role.operand() else {
             // Amax starts at 0, since a kernel may raise it with atomics.
             let values = Values::All(Scalar::real(self.problem.scales.get(role).unwrap_or(0.0).into()));
-            let draw = Draw::Given { values, first: 0, size: 1, length: 1, along: Along::Outer };
-            return Some(Cow::Owned(Field { draw, ..Field::default() }));
+            let distribution = Distribution::Given { values, first: 0, size: 1, length: 1, along: Along::Outer };
+            return Some(Cow::Owned(Field { distribution, ..Field::default() }));
         };
         let (group, (field, _)) = (&self.problem.groups[member.group], self.source(member, operand));
         match operand {
             Operand::C if group.beta.is_zero() => (!poison.unread_c).then(Cow::default),
             // Without poison, unread inputs hold no other NaN either: none that a suite gives, and none of `specials`.
-            Operand::A | Operand::B if group.alpha.is_zero() => (!poison.unread_inputs).then(|| match field.draw {
-                Draw::Given { .. } => Cow::default(),
-                _ => Cow::Owned(Field { sprinkle: None, ..field.clone() }),
-            }),
+            Operand::A | Operand::B if group.alpha.is_zero() => {
+                (!poison.unread_inputs).then(|| match field.distribution {
+                    Distribution::Given { .. } => Cow::default(),
+                    _ => Cow::Owned(Field { non_finite: None, ..field.clone() }),
+                })
+            }
             _ => Some(Cow::Borrowed(field)),
         }
     }
@@ -118,7 +120,7 @@ impl Round {
     fn write_matrix(
         &self,
         role: Role,
-        member: Member,
+        member: BatchMember,
         &Tensor { element, ref layout, .. }: &Tensor,
         poison: Poison,
         staging: &mut Staging,
@@ -130,7 +132,7 @@ impl Round {
             return;
         }
         let field = self.contents(role, member, poison);
-        let rank = if problem.is_shared(role) { 0 } else { member.rank };
+        let index_in_group = if problem.is_shared(role) { 0 } else { member.index_in_group };
         let quantiser = role.operand().and_then(|operand| self.recipes[member.group].quantiser(operand));
         let line_bytes = element.bytes(stored.length);
         let strip = (STRIP / stored.length).max(1);
@@ -138,7 +140,7 @@ impl Round {
         // `place` gives a line's offset in `bytes`.
         let write_strip = |first: usize, staging: &mut Staging, bytes: &mut [u8], place: &dyn Fn(usize) -> usize| {
             let lines = first..stored.lines.min(first + strip);
-            let block = Block { member: rank, along, lines: lines.clone(), length: stored.length };
+            let block = Lines { member: index_in_group, along, lines: lines.clone(), length: stored.length };
             let values = field.as_ref().map(|field| staging.generate(field, quantiser, &block, element));
             let together = if stored.ld == stored.length { lines.len() } else { 1 };
             for line in lines.step_by(together) {
@@ -188,7 +190,7 @@ impl Staging {
         &mut self,
         field: &Field,
         quantiser: Option<&Quantiser>,
-        block: &Block,
+        block: &Lines,
         element: ElementType,
     ) -> &[f64] {
         let [re, im] = &mut self.parts;

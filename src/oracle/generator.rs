@@ -1,10 +1,10 @@
 //! A round as plain numbers from which a device makes its data, and what the device must then say of the output.
 
 use super::comparison::Comparison;
+use super::constraints::INPUTS;
 use super::field::{Along, IntegerField, along, derive};
 use super::quantiser::{IntegerQuantiser, Quantiser};
-use super::round::{Member, Round};
-use super::setting::INPUTS;
+use super::round::{BatchMember, Round};
 use crate::gemm::{Group, Operand, PerOperand, Problem, Role, codec, power_of_two};
 use serde::{Deserialize, Serialize};
 
@@ -147,7 +147,7 @@ impl Round {
     fn sample(&self, number: u32) -> SampledElement {
         let (problem, key) = (&self.problem, derive(self.key, number));
         let pick = |choice, count: usize| derive(key, choice) as usize % count;
-        let stored = |member: &Member| problem.stored(&problem.groups[member.group], Operand::C);
+        let stored = |member: &BatchMember| problem.stored(&problem.groups[member.group], Operand::C);
         let members = || self.members(Operand::C).filter(|member| stored(member).elements() > 0);
         let member = members().nth(pick(0, members().count())).expect("the output has elements");
         let (group, stored) = (&problem.groups[member.group], stored(&member));

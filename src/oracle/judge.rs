@@ -8,8 +8,8 @@ use super::comparison::{Comparison, Sample};
 use super::excuse::Excuses;
 use super::facts::Facts;
 use super::projection::Projection;
-use super::reference::{Dense, Needs, Reference};
-use super::round::{Member, Round};
+use super::reference::{Dense, Reference, ReferenceOptions};
+use super::round::{BatchMember, Round};
 use crate::gemm::{Arithmetic, Clause, Format, Layout, Operand, Scalar, Stored, Tensor, codec};
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -35,14 +35,14 @@ impl Round {
         output: &Tensor,
         bytes: &[u8],
         arithmetic: &Arithmetic,
-        project: fn(&Self, Member) -> bool,
+        project: fn(&Self, BatchMember) -> bool,
     ) -> Comparison {
-        let judge = |member: Member| {
+        let judge = |member: BatchMember| {
             let stored = self.problem.stored(&self.problem.groups[member.group], output.role);
             let view = View { tensor: output, stored, member, checksum: Checksum::new(self, member), bytes };
             let projection =
                 (self.keep.is_none() && project(self, member)).then(|| Projection::new(self, member)).flatten();
-            Examiner::new(self, member, arithmetic).examine(&view, projection.as_ref())
+            ProductChecker::new(self, member, arithmetic).check(&view, projection.as_ref())
         };
         let members = self.members(output.role);
         let mut comparison = if self.problem.products() > 1 && self.problem.elements(output.role) >= PARALLEL_ELEMENTS {
@@ -60,7 +60,7 @@ impl Round {
 struct View<'a> {
     tensor: &'a Tensor,
     stored: Stored,
-    member: Member,
+    member: BatchMember,
     /// `None` where the digest is of version 1.
     checksum: Option<Checksum>,
     bytes: &'a [u8],
@@ -100,19 +100,19 @@ impl View<'_> {
 }
 
 /// How one product is judged.
-pub(super) struct Examiner<'a> {
+pub(super) struct ProductChecker<'a> {
     round: &'a Round,
-    member: Member,
+    member: BatchMember,
     facts: &'a Facts,
     arithmetic: Arithmetic,
     /// `None` where the result must be exact.
     bound: Option<Bound>,
-    pub needs: Needs,
+    pub options: ReferenceOptions,
     format: Format,
 }
 
-impl<'a> Examiner<'a> {
-    pub fn new(round: &'a Round, member: Member, arithmetic: &Arithmetic) -> Self {
+impl<'a> ProductChecker<'a> {
+    pub fn new(round: &'a Round, member: BatchMember, arithmetic: &Arithmetic) -> Self {
         let (problem, facts) = (&round.problem, &round.recipes[member.group].facts);
         let format = problem.signature.c.format().unwrap_or(Format::F64);
         let double_double = format == Format::F64 && facts.sum_bits > Format::F64.bits;
@@ -125,10 +125,18 @@ impl<'a> Examiner<'a> {
             bound
         });
         let magnitude = !bound::has_exact_sums(facts, problem, arithmetic);
-        Self { round, member, facts, arithmetic: *arithmetic, bound, needs: Needs { magnitude, double_double }, format }
+        Self {
+            round,
+            member,
+            facts,
+            arithmetic: *arithmetic,
+            bound,
+            options: ReferenceOptions { magnitude, double_double },
+            format,
+        }
     }
 
-    fn examine(&self, view: &View, projection: Option<&Projection>) -> Comparison {
+    fn check(&self, view: &View, projection: Option<&Projection>) -> Comparison {
         let Stored { length, lines, .. } = view.stored;
         if view.stored.elements() == 0 {
             return Comparison::default();
@@ -137,17 +145,16 @@ impl<'a> Examiner<'a> {
         let strip = (STRIP / length).max(1);
         let panel = PANEL_LINES.min(PANEL_ELEMENTS / length.max(k)).max(1).next_multiple_of(strip);
         let x = OnceLock::new();
-        let examine = |index: usize| {
-            self.examine_panel(view, index * panel..lines.min((index + 1) * panel), strip, projection, &x)
-        };
+        let check =
+            |index: usize| self.check_panel(view, index * panel..lines.min((index + 1) * panel), strip, projection, &x);
         if lines > panel && (length + k) * lines >= PARALLEL_ELEMENTS {
-            (0..lines.div_ceil(panel)).into_par_iter().map(examine).reduce(Comparison::default, Comparison::merge)
+            (0..lines.div_ceil(panel)).into_par_iter().map(check).reduce(Comparison::default, Comparison::merge)
         } else {
-            (0..lines.div_ceil(panel)).map(examine).fold(Comparison::default(), Comparison::merge)
+            (0..lines.div_ceil(panel)).map(check).fold(Comparison::default(), Comparison::merge)
         }
     }
 
-    fn examine_panel(
+    fn check_panel(
         &self,
         view: &View,
         panel: Range<usize>,
@@ -161,7 +168,7 @@ impl<'a> Examiner<'a> {
         let keep = self.round.keep.filter(|_| self.member.index == 0);
         let places = keep.map(|count| kept_places(view.stored.elements(), count.into()));
         let (mut got, mut reference) = (Default::default(), None);
-        let x = || x.get_or_init(|| self.round.whole_factor(self.member, self.needs));
+        let x = || x.get_or_init(|| self.round.whole_factor(self.member, self.options));
         let excuses = LazyCell::new(|| Excuses::new(self.round, self.member, &self.arithmetic, x(), panel.clone()));
         for first in panel.clone().step_by(strip) {
             let lines = first..panel.end.min(first + strip);
@@ -170,7 +177,7 @@ impl<'a> Examiner<'a> {
                 continue;
             }
             let reference =
-                reference.get_or_insert_with(|| self.round.reference(self.member, x, panel.clone(), self.needs));
+                reference.get_or_insert_with(|| self.round.reference(self.member, x, panel.clone(), self.options));
             let offset = (first - panel.start) * length;
             if let Some(places) = &places {
                 comparison.accuracy.get_or_insert_default().add(&got, first * length, (reference, offset), places);
@@ -180,14 +187,14 @@ impl<'a> Examiner<'a> {
             }
             for (line, start) in lines.zip((0..).step_by(length)) {
                 let got = got.each_ref().map(|part| part.get(start..start + length).unwrap_or_default());
-                self.examine_line(view, line, got, (reference, offset + start), excuses.as_ref(), &mut comparison);
+                self.check_line(view, line, got, (reference, offset + start), excuses.as_ref(), &mut comparison);
             }
         }
         comparison
     }
 
     /// Finds the wrong elements of a line, whose true values begin at `offset` in the reference.
-    fn examine_line(
+    fn check_line(
         &self,
         view: &View,
         line: usize,

@@ -15,6 +15,7 @@ mod bound;
 mod budget;
 mod checksum;
 mod comparison;
+mod constraints;
 mod design;
 mod effect;
 mod excuse;
@@ -33,7 +34,6 @@ mod quantiser;
 mod recipe;
 mod reference;
 mod round;
-mod setting;
 #[cfg(test)]
 mod tests;
 

@@ -39,8 +39,8 @@ impl Round {
     /// The least and the greatest lawful amax. It may be taken before the output is rounded to C's type, or after.
     fn expected_amax(&self, arithmetic: &Arithmetic) -> [f64; 2] {
         let [mut least, mut greatest] = [0.0_f64; 2];
-        self.unscaled().for_each_element(Operand::D, arithmetic, |examiner, reference, index, _, _| {
-            let (rounded, tolerance) = examiner.expected(reference, index);
+        self.unscaled().for_each_element(Operand::D, arithmetic, |checker, reference, index, _, _| {
+            let (rounded, tolerance) = checker.expected(reference, index);
             let [rounded, exact] = [rounded, reference.value(index)].map(|value| value.re.abs());
             least = least.max(rounded.min(exact) - tolerance);
             greatest = greatest.max(rounded.max(exact) + tolerance);

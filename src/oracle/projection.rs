@@ -9,7 +9,7 @@ use super::PARALLEL_ELEMENTS;
 use super::checksum::{self, is_whole, weight};
 use super::facts::Grid;
 use super::field::{Along, along};
-use super::round::{Member, Round};
+use super::round::{BatchMember, Round};
 use crate::gemm::{Epilogue, Operand, Scalar, power_of_two};
 use rayon::prelude::*;
 use std::num::Wrapping;
@@ -24,7 +24,7 @@ type Pair = [Word; 2];
 
 pub struct Projection<'a> {
     round: &'a Round,
-    member: Member,
+    member: BatchMember,
     grid: Grid,
     weights: Vec<Word>,
     /// The parts of wᵀX.
@@ -36,14 +36,14 @@ pub struct Projection<'a> {
 }
 
 impl<'a> Projection<'a> {
-    pub fn is_worthwhile(round: &Round, member: Member) -> bool {
+    pub fn is_worthwhile(round: &Round, member: BatchMember) -> bool {
         let group = &round.problem.groups[member.group];
         let [m, n, k] = [group.m, group.n, group.k].map(|size| size as f64);
         !group.has_no_product() && m * n * k > WORTHWHILE * (m * k + k * n + m * n)
     }
 
     /// `None` unless the data is integers and the output type holds every right result.
-    pub fn new(round: &'a Round, member: Member) -> Option<Self> {
+    pub fn new(round: &'a Round, member: BatchMember) -> Option<Self> {
         let (problem, facts) = (&round.problem, &round.recipes[member.group].facts);
         let held = problem.signature.c.format().map_or(31, |format| format.bits.min(50));
         let is_linear = matches!(problem.epilogue, Epilogue::None | Epilogue::Bias) && problem.scales.d.is_none();

@@ -1,12 +1,12 @@
 //! The design of each kind of data for a quantised product, in which every scale and every zero point must matter.
 
 use super::budget::Budget;
+use super::constraints::{Constraints, FROM_ZERO_POINT, INPUTS};
 use super::design::{self, PRODUCT_RANGE};
 use super::facts::{Facts, binade};
-use super::field::{Draw, derive};
+use super::field::{Distribution, derive};
 use super::quantiser::{Factor, Swing};
 use super::recipe::Recipe;
-use super::setting::{FROM_ZERO_POINT, INPUTS, Setting};
 use crate::gemm::{Clause, DataKind, ElementType, Format, Operand, power_of_two};
 
 /// The largest exponent of a swing: on ordinary data, and on `spread` data.
@@ -15,11 +15,11 @@ const EXTREME_REACH: i32 = 100;
 /// Two drawn factors multiply a product by less than this.
 const FACTORS: f64 = 16.0;
 
-pub fn rounds(kind: DataKind, setting: &Setting) -> usize {
-    let has_long_scales = INPUTS.iter().any(|&input| scale_bits(setting, input) > 1);
+pub fn rounds(kind: DataKind, constraints: &Constraints) -> usize {
+    let has_long_scales = INPUTS.iter().any(|&input| scale_bits(constraints, input) > 1);
     match kind {
-        DataKind::Exact => Budget::small(setting).rounds(setting),
-        DataKind::Mantissa if setting.zero_point_bits() > 0 => 2,
+        DataKind::Exact => Budget::small(constraints).rounds(constraints),
+        DataKind::Mantissa if constraints.zero_point_bits() > 0 => 2,
         DataKind::Mantissa if has_long_scales => 4,
         DataKind::Mantissa | DataKind::Spread => 2,
         _ => 1,
@@ -27,27 +27,30 @@ pub fn rounds(kind: DataKind, setting: &Setting) -> usize {
 }
 
 /// For a floating-point output. A suite cannot ask for the kinds that this leaves out.
-pub fn recipe(kind: DataKind, setting: &Setting, round: usize, key: u32) -> Recipe {
-    let small = || Budget::small(setting).recipe(setting, round);
+pub fn recipe(kind: DataKind, constraints: &Constraints, round: usize, key: u32) -> Recipe {
+    let small = || Budget::small(constraints).recipe(constraints, round);
     let swing = |reach, extremes| Swing { key: derive(key, 3), reach, period: 0, extremes };
     let (mut recipe, clause) = match kind {
-        DataKind::Mantissa if setting.zero_point_bits() > 0 => (every_zero_point(setting, round), None),
-        DataKind::Mantissa => (mantissa(setting, round, key), Some(Clause::Precision)),
-        DataKind::Accumulator if setting.zero_point_bits() > 0 => (large_activations(setting), Some(Clause::Precision)),
-        DataKind::Accumulator => (accumulator(setting, round), Some(Clause::Precision)),
-        DataKind::Real | DataKind::Positive => (real(setting, kind == DataKind::Real), None),
-        DataKind::Spread => {
-            (with_swing(small(), setting, swing(EXTREME_REACH, Some(round.is_multiple_of(2)))), Some(Clause::Precision))
+        DataKind::Mantissa if constraints.zero_point_bits() > 0 => (every_zero_point(constraints, round), None),
+        DataKind::Mantissa => (mantissa(constraints, round, key), Some(Clause::Precision)),
+        DataKind::Accumulator if constraints.zero_point_bits() > 0 => {
+            (large_activations(constraints), Some(Clause::Precision))
         }
-        _ => (with_swing(small(), setting, swing(USUAL_REACH, None)), None),
+        DataKind::Accumulator => (accumulator(constraints, round), Some(Clause::Precision)),
+        DataKind::Real | DataKind::Positive => (real(constraints, kind == DataKind::Real), None),
+        DataKind::Spread => (
+            with_swing(small(), constraints, swing(EXTREME_REACH, Some(round.is_multiple_of(2)))),
+            Some(Clause::Precision),
+        ),
+        _ => (with_swing(small(), constraints, swing(USUAL_REACH, None)), None),
     };
     recipe.facts.clause = clause;
     recipe
 }
 
 /// The significant bits that an input's drawn scales can have.
-fn scale_bits(setting: &Setting, input: Operand) -> u32 {
-    if setting.draws_scales(input) { setting.scale_format().bits } else { 1 }
+fn scale_bits(constraints: &Constraints, input: Operand) -> u32 {
+    if constraints.draws_scales(input) { constraints.scale_format().bits } else { 1 }
 }
 
 /// Such a type has so few codes that data draws among them all.
@@ -56,15 +59,15 @@ fn has_few_codes(element: ElementType) -> bool {
 }
 
 /// The swing cancels in every product, so it costs no bits. Its reach is cut until no order of multiplying can leave a range.
-fn with_swing(mut recipe: Recipe, setting: &Setting, swing: Swing) -> Recipe {
+fn with_swing(mut recipe: Recipe, constraints: &Constraints, swing: Swing) -> Recipe {
     let Some([Some(a), Some(b)]) = recipe.quantisers.as_deref_mut() else { return recipe };
-    let Some(grid) = recipe.facts.grid.filter(|_| INPUTS.iter().all(|&input| setting.draws_scales(input))) else {
+    let Some(grid) = recipe.facts.grid.filter(|_| INPUTS.iter().all(|&input| constraints.draws_scales(input))) else {
         return recipe;
     };
     let (lift, shifts) = (a.lift.max(b.lift), grid.shift_a.abs() + grid.shift_b.abs());
     let within = |format: Format| (-format.min_exponent - lift).min(format.max_exponent() - 5);
     let of_sums = 120 - shifts - binade(recipe.facts.largest).0.max(-grid.quantum);
-    let formats = [Some(setting.scale_format()), setting.weakest.reduced_input];
+    let formats = [Some(constraints.scale_format()), constraints.weakest.reduced_input];
     let reach = formats.into_iter().flatten().map(within).fold(swing.reach.min(of_sums), i32::min).max(0);
     let (shorter, longer) = (a.block.depth.min(b.block.depth), a.block.depth.max(b.block.depth));
     let period = if shorter > 0 && longer.is_multiple_of(shorter) { longer } else { 0 };
@@ -74,27 +77,28 @@ fn with_swing(mut recipe: Recipe, setting: &Setting, swing: Swing) -> Recipe {
 }
 
 /// Each output is one product, which needs every bit of A's elements, then of B's, of A's scales and of B's.
-fn mantissa(setting: &Setting, round: usize, key: u32) -> Recipe {
-    let (dense, is_of_scales) = (INPUTS[round % 2], round % rounds(DataKind::Mantissa, setting) >= 2);
-    let element = setting.problem.element(dense);
-    let (sums, is_plain) = (setting.weakest.accumulator_bits, setting.alpha.is_shift());
+fn mantissa(constraints: &Constraints, round: usize, key: u32) -> Recipe {
+    let (dense, is_of_scales) = (INPUTS[round % 2], round % rounds(DataKind::Mantissa, constraints) >= 2);
+    let element = constraints.problem.element(dense);
+    let (sums, is_plain) = (constraints.weakest.accumulator_bits, constraints.alpha.is_shift());
     // A short output would round a lone scale just as a faulty kernel does. Times 3, the two differ at a third of the outputs.
     let is_tripled = is_of_scales
         && is_plain
-        && setting.signature.c.format().is_some_and(|output| output.bits + 2 < sums.min(Format::F32.bits));
+        && constraints.signature.c.format().is_some_and(|output| output.bits + 2 < sums.min(Format::F32.bits));
     let room =
-        setting.weakest.reduced_input.map_or(u32::MAX, |format| format.bits).min(sums - 2 * u32::from(is_tripled));
+        constraints.weakest.reduced_input.map_or(u32::MAX, |format| format.bits).min(sums - 2 * u32::from(is_tripled));
     let bits = match () {
         () if !is_plain => 1,
-        () if is_of_scales => scale_bits(setting, dense).min(room),
+        () if is_of_scales => scale_bits(constraints, dense).min(room),
         () => element.format().map_or(element.bits() as u32, |format| format.bits).min(room),
     };
     let (range, other_bits) = ([PRODUCT_RANGE[0] - 4, PRODUCT_RANGE[1] + 10], 1 + u32::from(is_tripled));
-    let mut recipe = design::one_product_each(setting, dense, [bits, other_bits], range, key);
+    let mut recipe = design::one_product_each(constraints, dense, [bits, other_bits], range, key);
     recipe.facts.input_bits = bits.max(other_bits);
-    recipe.facts.rounds_once = is_plain && setting.beta.is_zero();
+    recipe.facts.rounds_once = is_plain && constraints.beta.is_zero();
     for input in INPUTS {
-        let (element, has_every_code) = (setting.problem.element(input), input == dense && !is_of_scales && bits > 1);
+        let (element, has_every_code) =
+            (constraints.problem.element(input), input == dense && !is_of_scales && bits > 1);
         let bits = if has_every_code {
             bits
         } else if input == dense {
@@ -103,27 +107,27 @@ fn mantissa(setting: &Setting, round: usize, key: u32) -> Recipe {
             other_bits
         };
         let ones = (1 << bits.min(2)) - 1;
-        recipe.fields[input].draw = match () {
-            () if !has_few_codes(element) => Draw::Mantissa { bits },
-            () if has_every_code => Draw::Codes { element, signed: true },
-            () => Draw::Integers { least: ones, greatest: ones, signed: element.range().0 < 0.0 },
+        recipe.fields[input].distribution = match () {
+            () if !has_few_codes(element) => Distribution::Mantissa { bits },
+            () if has_every_code => Distribution::Codes { element, signed: true },
+            () => Distribution::Integers { least: ones, greatest: ones, signed: element.range().0 < 0.0 },
         };
     }
-    recipe.quantisers = setting.quantisers();
-    if let Some(quantiser) = recipe.quantiser_mut(dense).filter(|_| is_of_scales && setting.draws_scales(dense)) {
+    recipe.quantisers = constraints.quantisers();
+    if let Some(quantiser) = recipe.quantiser_mut(dense).filter(|_| is_of_scales && constraints.draws_scales(dense)) {
         quantiser.factor = Factor::Drawn { bits };
     }
     recipe
 }
 
 /// The elements lie above their zero points, which reach down to the type's least value; and then the reverse.
-fn every_zero_point(setting: &Setting, round: usize) -> Recipe {
-    let mut recipe = Budget::small(setting).recipe(setting, 0);
-    for input in INPUTS.into_iter().filter(|&input| setting.problem.has_zero_points(input)) {
-        if let Draw::Integers { signed, .. } = &mut recipe.fields[input].draw {
+fn every_zero_point(constraints: &Constraints, round: usize) -> Recipe {
+    let mut recipe = Budget::small(constraints).recipe(constraints, 0);
+    for input in INPUTS.into_iter().filter(|&input| constraints.problem.has_zero_points(input)) {
+        if let Distribution::Integers { signed, .. } = &mut recipe.fields[input].distribution {
             *signed = false;
         }
-        let [least, greatest] = <[f64; 2]>::from(setting.problem.element(input).range()).map(|end| end as i32);
+        let [least, greatest] = <[f64; 2]>::from(constraints.problem.element(input).range()).map(|end| end as i32);
         let quantiser = recipe.quantiser_mut(input).expect("it has blocks");
         (quantiser.sign, quantiser.zero_points) = match round % 2 {
             0 => (1.0, Some([least, greatest - FROM_ZERO_POINT])),
@@ -134,37 +138,39 @@ fn every_zero_point(setting: &Setting, round: usize) -> Recipe {
 }
 
 /// The elements lie at the top of their range, so that their sums leave f16's before the scales bring them back.
-fn accumulator(setting: &Setting, round: usize) -> Recipe {
-    let mut recipe = Budget::crowded(setting).recipe(setting, round);
-    let has_the_range = setting.scale_format().min_exponent <= Format::F32.min_exponent;
-    for input in INPUTS.into_iter().filter(|&input| has_the_range && setting.draws_scales(input)) {
-        let (element, field) = (setting.problem.element(input), &recipe.fields[input]);
-        let Draw::Integers { greatest, .. } = field.draw else { continue };
+fn accumulator(constraints: &Constraints, round: usize) -> Recipe {
+    let mut recipe = Budget::large(constraints).recipe(constraints, round);
+    let has_the_range = constraints.scale_format().min_exponent <= Format::F32.min_exponent;
+    for input in INPUTS.into_iter().filter(|&input| has_the_range && constraints.draws_scales(input)) {
+        let (element, field) = (constraints.problem.element(input), &recipe.fields[input]);
+        let Distribution::Integers { greatest, .. } = field.distribution else { continue };
         let lift = binade(element.range().1 / f64::from(greatest)).0 - field.shift;
         if let Some(quantiser) = recipe.quantiser_mut(input).filter(|_| element.bits() <= 8 && !element.is_integer()) {
             quantiser.lift = lift;
         }
     }
     // A library that declares partial sums in an f16 output then has an excuse.
-    recipe.facts.non_finite = setting.signature.c == ElementType::F16;
+    recipe.facts.non_finite = constraints.signature.c == ElementType::F16;
     recipe
 }
 
 /// Zero points multiply sums of the other input. Here those leave f16's range, and small scales bring them back.
-fn large_activations(setting: &Setting) -> Recipe {
-    let mut recipe = Budget::small(setting).recipe(setting, 0);
-    let weights = if setting.problem.has_zero_points(Operand::B) { Operand::B } else { Operand::A };
-    let (activations, sums) = (INPUTS[1 - weights as usize], setting.sum_format().expect("the output is a float"));
-    let Draw::Integers { greatest, signed, .. } = &mut recipe.fields[activations].draw else { return recipe };
+fn large_activations(constraints: &Constraints) -> Recipe {
+    let mut recipe = Budget::small(constraints).recipe(constraints, 0);
+    let weights = if constraints.problem.has_zero_points(Operand::B) { Operand::B } else { Operand::A };
+    let (activations, sums) = (INPUTS[1 - weights as usize], constraints.sum_format().expect("the output is a float"));
+    let Distribution::Integers { greatest, signed, .. } = &mut recipe.fields[activations].distribution else {
+        return recipe;
+    };
     *signed = false;
     let (to_the_top, element) =
-        (binade(Format::F16.max / f64::from(*greatest)).0, setting.problem.element(activations));
+        (binade(Format::F16.max / f64::from(*greatest)).0, constraints.problem.element(activations));
     let is_plain =
-        element.bits() >= 16 && setting.problem.block(activations).is_none() && setting.draws_scales(weights);
+        element.bits() >= 16 && constraints.problem.block(activations).is_none() && constraints.draws_scales(weights);
     let Some(mut grid) = recipe.facts.grid.filter(|_| is_plain) else { return recipe };
     let largest = recipe.facts.largest * power_of_two(grid.shift_a + grid.shift_b);
     let quantiser = recipe.quantiser_mut(weights).expect("it has blocks");
-    let formats = [Some(setting.scale_format()), setting.weakest.reduced_input].into_iter().flatten();
+    let formats = [Some(constraints.scale_format()), constraints.weakest.reduced_input].into_iter().flatten();
     let down = formats.map(|format| -format.min_exponent - quantiser.lift).fold(to_the_top, i32::min).max(0);
     let up = to_the_top.min(down + (sums.max_exponent() - 1 - binade(largest).0).max(0));
     quantiser.lift += down;
@@ -172,31 +178,31 @@ fn large_activations(setting: &Setting) -> Recipe {
         recipe.fields[operand].shift += more;
     }
     [grid.shift_a, grid.shift_b] = INPUTS.map(|input| recipe.fields[input].shift);
-    recipe.facts = Facts { grid: Some(grid), non_finite: setting.signature.c == ElementType::F16, ..recipe.facts };
+    recipe.facts = Facts { grid: Some(grid), non_finite: constraints.signature.c == ElementType::F16, ..recipe.facts };
     recipe
 }
 
 /// Every bit of the elements and of the scales is in use. The scales, or else the elements, keep the sums in range.
-fn real(setting: &Setting, signed: bool) -> Recipe {
-    let sums = setting.sum_format().expect("the output is a float");
-    let mut recipe = design::real(setting, (sums, sums), signed);
-    recipe.quantisers = setting.quantisers();
-    let mut largest = setting.alpha.magnitude().max(1.0) * setting.depth() as f64 * FACTORS;
+fn real(constraints: &Constraints, signed: bool) -> Recipe {
+    let sums = constraints.sum_format().expect("the output is a float");
+    let mut recipe = design::real(constraints, (sums, sums), signed);
+    recipe.quantisers = constraints.quantisers();
+    let mut largest = constraints.alpha.magnitude().max(1.0) * constraints.depth() as f64 * FACTORS;
     let top = ((sums.max_exponent() - 2 - binade(largest).0) / 2).min(0);
     for input in INPUTS {
-        let element = setting.problem.element(input);
-        let (draw, own_top) = match element.format().filter(|_| !has_few_codes(element)) {
+        let element = constraints.problem.element(input);
+        let (distribution, own_top) = match element.format().filter(|_| !has_few_codes(element)) {
             Some(format) => {
                 let top = top.max(format.min_exponent / 2);
-                (Draw::Uniform { format, top, floor: power_of_two(format.min_exponent), signed }, top)
+                (Distribution::Uniform { format, top, floor: power_of_two(format.min_exponent), signed }, top)
             }
-            None => (Draw::Codes { element, signed }, binade(element.range().1).0 + 1),
+            None => (Distribution::Codes { element, signed }, binade(element.range().1).0 + 1),
         };
-        recipe.fields[input].draw = draw;
+        recipe.fields[input].distribution = distribution;
         largest *= power_of_two(own_top);
-        if let Some(quantiser) = recipe.quantiser_mut(input).filter(|_| setting.draws_scales(input)) {
-            let lift = (own_top - top).min(-setting.scale_format().min_exponent);
-            (quantiser.lift, quantiser.factor) = (lift, Factor::Drawn { bits: scale_bits(setting, input) });
+        if let Some(quantiser) = recipe.quantiser_mut(input).filter(|_| constraints.draws_scales(input)) {
+            let lift = (own_top - top).min(-constraints.scale_format().min_exponent);
+            (quantiser.lift, quantiser.factor) = (lift, Factor::Drawn { bits: scale_bits(constraints, input) });
             recipe.fields[input].shift = -lift;
         }
     }

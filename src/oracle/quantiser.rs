@@ -3,7 +3,7 @@
 //! An input's field, times each block's factor, is what the reference multiplies. The stored elements and scales give
 //! the same products, but differ from that by powers of two that cancel.
 
-use super::field::{Along, Block as Lines, derive, hash};
+use super::field::{Along, Lines, derive, hash};
 use crate::gemm::{Block, power_of_two};
 use serde::{Deserialize, Serialize};
 

@@ -5,8 +5,8 @@
 //! order of [`Round::factors`], each indexed by (outer, p).
 
 use super::field::along;
-use super::field::{Along, Block};
-use super::round::{Member, Round};
+use super::field::{Along, Lines};
+use super::round::{BatchMember, Round};
 use crate::gemm::{Operand, Scalar};
 use rayon::prelude::*;
 use std::ops::Range;
@@ -35,7 +35,7 @@ pub struct Reference {
 }
 
 #[derive(Clone, Copy)]
-pub struct Needs {
+pub struct ReferenceOptions {
     pub magnitude: bool,
     pub double_double: bool,
 }
@@ -43,16 +43,16 @@ pub struct Needs {
 impl Round {
     pub(super) fn dense(
         &self,
-        member: Member,
+        member: BatchMember,
         operand: Operand,
         along: Along,
         lines: Range<usize>,
         length: usize,
     ) -> Dense {
-        let (field, rank) = self.source(member, operand);
+        let (field, index_in_group) = self.source(member, operand);
         let along_outer = along == Along::Outer;
         let (outers, depth) = if along_outer { (length, lines.len()) } else { (lines.len(), length) };
-        let block = Block { member: rank, along, lines, length };
+        let block = Lines { member: index_in_group, along, lines, length };
         let mut dense = Dense { outers, depth, along_outer, ..Dense::default() };
         for part in 0..self.problem.element(operand).parts() {
             field.generate(&block, part, &mut dense.parts[part]);
@@ -67,11 +67,11 @@ impl Round {
     }
 
     /// All of X.
-    pub(super) fn whole_factor(&self, member: Member, needs: Needs) -> Dense {
+    pub(super) fn whole_factor(&self, member: BatchMember, options: ReferenceOptions) -> Dense {
         let group = &self.problem.groups[member.group];
         let length = self.problem.stored(group, Operand::C).length;
         let depth = if group.has_no_product() { 0 } else { group.k };
-        if length >= depth.min(32) || needs.double_double {
+        if length >= depth.min(32) || options.double_double {
             self.dense(member, self.factors()[0], Along::Outer, 0..depth, length)
         } else {
             self.dense(member, self.factors()[0], Along::Inner, 0..length, depth)
@@ -79,25 +79,25 @@ impl Round {
     }
 
     /// The lines of Y that make some lines of the output.
-    pub(super) fn second_factor(&self, member: Member, x: &Dense, lines: Range<usize>) -> Dense {
+    pub(super) fn second_factor(&self, member: BatchMember, x: &Dense, lines: Range<usize>) -> Dense {
         self.dense(member, self.factors()[1], Along::Inner, lines, x.depth)
     }
 
     /// X Yᵀ for some lines of the output. `whole` gives all of X, where that is needed.
     fn product<'x>(
         &self,
-        member: Member,
+        member: BatchMember,
         whole: impl FnOnce() -> &'x Dense,
         lines: Range<usize>,
-        needs: Needs,
+        options: ReferenceOptions,
     ) -> Reference {
         let (group, parts) = (&self.problem.groups[member.group], self.problem.signature.c.parts());
         let length = self.problem.stored(group, Operand::C).length;
         let y = self.dense(member, self.factors()[1], Along::Inner, lines, group.k);
         // Integer data's own sums are exact in f64, whatever the scalars then make of them.
-        let wide = needs.double_double && self.recipes[member.group].facts.grid.is_none();
+        let wide = options.double_double && self.recipes[member.group].facts.grid.is_none();
         let times_y = |x: &Dense| {
-            let mut product = Reference::zeros(x.outers * y.outers, parts, needs);
+            let mut product = Reference::zeros(x.outers * y.outers, parts, options);
             product.add_product(x, &y, wide);
             product
         };
@@ -114,23 +114,23 @@ impl Round {
 
     pub(super) fn reference<'x>(
         &self,
-        member: Member,
+        member: BatchMember,
         whole_x: impl FnOnce() -> &'x Dense,
         lines: Range<usize>,
-        needs: Needs,
+        options: ReferenceOptions,
     ) -> Reference {
         let (problem, parts) = (&self.problem, self.problem.signature.c.parts());
         let group = &problem.groups[member.group];
         let ((alpha, beta), length) = (problem.scaled(group), problem.stored(group, Operand::C).length);
-        let blank = || Reference::zeros(length * lines.len(), parts, needs);
+        let blank = || Reference::zeros(length * lines.len(), parts, options);
         let mut result =
-            if group.has_no_product() { blank() } else { self.product(member, whole_x, lines.clone(), needs) };
+            if group.has_no_product() { blank() } else { self.product(member, whole_x, lines.clone(), options) };
         if !group.has_no_product() && alpha != Scalar::ONE {
             let product = std::mem::replace(&mut result, blank());
             result.add_scaled(alpha, &product);
         }
         let mut add = |scalar: Scalar, parts: [Vec<f64>; 2]| {
-            let magnitude = if needs.magnitude { magnitudes(&parts) } else { Vec::new() };
+            let magnitude = if options.magnitude { magnitudes(&parts) } else { Vec::new() };
             result.add_scaled(scalar, &Reference { high: parts, magnitude, ..Reference::default() });
         };
         if !group.beta.is_zero() {
@@ -144,7 +144,7 @@ impl Round {
         if problem.epilogue.has_relu() {
             result.activate(|value| if value < 0.0 { 0.0 } else { value });
         } else if problem.epilogue.has_gelu() {
-            if !needs.magnitude {
+            if !options.magnitude {
                 result.magnitude = magnitudes(&result.high);
             }
             result.activate(gelu);
@@ -204,10 +204,10 @@ const REAL_PRODUCTS: [(usize, usize, usize, f64); 4] =
     [(0, 0, 0, 1.0), (1, 1, 0, -1.0), (0, 1, 1, 1.0), (1, 0, 1, 1.0)];
 
 impl Reference {
-    fn zeros(len: usize, parts: usize, needs: Needs) -> Self {
+    fn zeros(len: usize, parts: usize, options: ReferenceOptions) -> Self {
         let zeros = |wanted: bool| if wanted { vec![0.0; len] } else { Vec::new() };
         let planes = |wanted: bool| [zeros(wanted), zeros(wanted && parts == 2)];
-        Self { high: planes(true), low: planes(needs.double_double), magnitude: zeros(needs.magnitude) }
+        Self { high: planes(true), low: planes(options.double_double), magnitude: zeros(options.magnitude) }
     }
 
     /// Each block has its own stretch of every line.

@@ -1,8 +1,8 @@
 //! One set of data for a point. A point has several where one set cannot show everything.
 
+use super::constraints::Constraints;
 use super::field::{Field, along, derive};
 use super::recipe::Recipe;
-use super::setting::Setting;
 use super::{bound, design, given, quantised};
 use crate::gemm::{
     Arithmetic, Batching, Data, DataKind, Group, Layout, Operand, Point, Problem, Role, Transpose, power_of_two,
@@ -27,12 +27,12 @@ pub struct Round {
 
 /// One product of a call.
 #[derive(Clone, Copy)]
-pub(super) struct Member {
+pub(super) struct BatchMember {
     /// Its place in the whole call.
     pub index: usize,
     pub group: usize,
     /// Its place in its group.
-    pub rank: usize,
+    pub index_in_group: usize,
     /// Where its matrix begins in the operand at hand, in elements.
     pub start: usize,
 }
@@ -42,9 +42,9 @@ impl Round {
     pub fn count(point: &Point) -> usize {
         let Data::Generated(kind) = point.data else { return point.rounds };
         let problem = &point.problem;
-        let needed = problem.groups.iter().map(|group| match Setting::new(problem, group) {
-            setting if setting.has_quantised_design() => quantised::rounds(kind, &setting),
-            setting => design::rounds(kind, &setting),
+        let needed = problem.groups.iter().map(|group| match Constraints::new(problem, group) {
+            constraints if constraints.has_quantised_design() => quantised::rounds(kind, &constraints),
+            constraints => design::rounds(kind, &constraints),
         });
         needed.max().unwrap_or(1) * point.rounds
     }
@@ -54,14 +54,14 @@ impl Round {
         let problem = &point.problem;
         let key = [(seed >> 32) as u32, index as u32].into_iter().fold(seed as u32, derive);
         let recipe_of = |(number, group): (usize, &Group)| {
-            let setting = Setting::new(problem, group);
+            let constraints = Constraints::new(problem, group);
             let key = [number, group.m, group.n, group.k].into_iter().fold(key, |key, size| derive(key, size as u32));
             let mut recipe = match &point.data {
-                Data::Generated(kind) if setting.has_quantised_design() => {
-                    quantised::recipe(*kind, &setting, index, key)
+                Data::Generated(kind) if constraints.has_quantised_design() => {
+                    quantised::recipe(*kind, &constraints, index, key)
                 }
-                Data::Generated(kind) => design::recipe(*kind, &setting, index, key),
-                Data::Given(values) => given::recipe(values, &setting, number),
+                Data::Generated(kind) => design::recipe(*kind, &constraints, index, key),
+                Data::Given(values) => given::recipe(values, &constraints, number),
             };
             for (operand, number) in KEY_NUMBERS {
                 recipe.fields[operand].key = derive(key, number);
@@ -130,25 +130,25 @@ impl Round {
     pub fn fits_its_narrow_output(&self) -> bool {
         self.recipes.iter().zip(&self.problem.groups).all(|(Recipe { facts, .. }, group)| {
             let largest = facts.largest * power_of_two(facts.grid.map_or(0, |grid| grid.shift_a + grid.shift_b));
-            let sums = Setting::new(&self.problem, group).sum_format();
+            let sums = Constraints::new(&self.problem, group).sum_format();
             sums.is_some_and(|sums| largest <= sums.max)
         })
     }
 
-    pub(super) fn members(&self, role: impl Into<Role>) -> impl Iterator<Item = Member> {
+    pub(super) fn members(&self, role: impl Into<Role>) -> impl Iterator<Item = BatchMember> {
         let (mut current, mut first) = (0, 0);
         self.problem.matrices(role).enumerate().map(move |(index, (group, start))| {
             if group != current {
                 (current, first) = (group, index);
             }
-            Member { index, group, rank: index - first, start }
+            BatchMember { index, group, index_in_group: index - first, start }
         })
     }
 
     /// The field of a member's operand, and which of its matrices the member uses.
-    pub(super) fn source(&self, member: Member, operand: Operand) -> (&Field, usize) {
-        let rank = if self.problem.is_shared(operand) { 0 } else { member.rank };
-        (&self.recipes[member.group].fields[operand], rank)
+    pub(super) fn source(&self, member: BatchMember, operand: Operand) -> (&Field, usize) {
+        let index_in_group = if self.problem.is_shared(operand) { 0 } else { member.index_in_group };
+        (&self.recipes[member.group].fields[operand], index_in_group)
     }
 
     /// The input whose outer index runs along the output's stored lines, and then the other.
@@ -159,7 +159,7 @@ impl Round {
         }
     }
 
-    pub(super) fn is_conjugated(&self, member: Member, operand: Operand) -> bool {
+    pub(super) fn is_conjugated(&self, member: BatchMember, operand: Operand) -> bool {
         self.problem.groups[member.group].transpose(operand) == Transpose::C
     }
 }

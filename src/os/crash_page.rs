@@ -21,7 +21,7 @@ struct Page {
     /// One more than the index of the latest call begun.
     started: AtomicU64,
     /// Counts the calls that threads have begun together, for all of which `started` moves only once.
-    begun_together: AtomicU64,
+    concurrent_calls: AtomicU64,
     /// The signal that ended the worker. A wrapper need not pass it on.
     signal: AtomicU64,
     fault_address: AtomicU64,
@@ -88,12 +88,12 @@ impl CrashPage {
     }
 
     pub fn count_concurrent_call(&self) {
-        self.page().begun_together.fetch_add(1, Relaxed);
+        self.page().concurrent_calls.fetch_add(1, Relaxed);
     }
 
     /// It changes whenever any call begins.
     pub fn progress(&self) -> (usize, u64) {
-        (self.started(), self.page().begun_together.load(Relaxed))
+        (self.started(), self.page().concurrent_calls.load(Relaxed))
     }
 
     /// A base of 0 stands for a tensor that the call does not have.

@@ -19,9 +19,9 @@ pub struct Interference {
 
 impl Interference {
     pub fn during<T>(work: impl FnOnce() -> T) -> (T, Self) {
-        let outer = Idleness::start();
+        let outer = OffCpuTimer::start();
         let (before, first) = (waits(), yardstick());
-        let inner = Idleness::start();
+        let inner = OffCpuTimer::start();
         let result = work();
         let (took, inner) = (inner.began.elapsed().as_nanos() as u64, inner.stop());
         let (second, after) = (yardstick(), waits());
@@ -36,12 +36,12 @@ impl Interference {
 }
 
 /// Measures for how many nanoseconds this thread does not run.
-struct Idleness {
+struct OffCpuTimer {
     ran: u64,
     began: Instant,
 }
 
-impl Idleness {
+impl OffCpuTimer {
     fn start() -> Self {
         Self { ran: thread_time(), began: Instant::now() }
     }

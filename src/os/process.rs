@@ -25,14 +25,14 @@ pub fn hand_down(command: &mut Command, files: [OwnedFd; 2]) {
 }
 
 /// Under a wrapper, the worker's arguments are the numbers of its channel and of the pipe for its output.
-fn handed_down() -> Option<[RawFd; 2]> {
+fn inherited_descriptors() -> Option<[RawFd; 2]> {
     let number = |place| std::env::args_os().nth(place)?.to_str()?.parse().ok();
     Some([number(2)?, number(3)?])
 }
 
 /// Takes the channel from standard input, or from a wrapper.
 pub fn become_worker() -> io::Result<Channel> {
-    if let Some(numbers) = handed_down() {
+    if let Some(numbers) = inherited_descriptors() {
         // SAFETY: the harness has handed these down for this very use, and nothing else here owns them.
         let [channel, output] = numbers.map(|number| unsafe { OwnedFd::from_raw_fd(number) });
         rustix::stdio::dup2_stdin(channel)?;
@@ -59,7 +59,7 @@ impl WorkerStreams {
     pub fn watch(output: CapturedOutput, channel: &Channel, parent: u32) -> io::Result<&'static Self> {
         let channel = channel.as_fd().as_raw_fd();
         let streams: &Self = Box::leak(Box::new(Self { output, channel, position: Mutex::new(0) }));
-        let (parent, is_wrapped) = (Pid::from_raw(parent as i32), handed_down().is_some());
+        let (parent, is_wrapped) = (Pid::from_raw(parent as i32), inherited_descriptors().is_some());
         // A parent-death signal would follow the thread that started the worker, not the process.
         std::thread::Builder::new().stack_size(64 << 10).spawn(move || {
             while getppid() == parent || (is_wrapped && parent.is_some_and(|parent| test_kill_process(parent).is_ok()))
@@ -110,7 +110,7 @@ impl WorkerStreams {
 
 /// Ends a worker that has no more to do. A wrapper gets to write its report, and to give its own exit code.
 pub fn end_worker() -> ! {
-    if handed_down().is_some() { exit_at_once(0) } else { end_with_children() }
+    if inherited_descriptors().is_some() { exit_at_once(0) } else { end_with_children() }
 }
 
 /// Ends a worker whose parent has gone, and any process that its library has forked.

@@ -1,7 +1,7 @@
 //! The `data` key: a kind of generated data, or the values themselves.
 
 use super::error::{ValidationError, ValueError, invalid};
-use super::mapping::{Located, entries, unknown_key};
+use super::mapping::{LocatedError, entries, unknown_key};
 use crate::gemm::{Data, DataKind, Given, Named, Operand, Point, Problem, Scalar, Values};
 use crate::yaml::{Path, Value, scalar_text};
 use std::sync::Arc;
@@ -10,8 +10,8 @@ const KEYS: [&str; 5] = ["a", "b", "c", "bias", "expect"];
 /// The most elements in a product whose `expect` is worked out on loading. No list is as long.
 const MAX_CHECKED: [(Operand, usize); 3] = [(Operand::A, 1 << 24), (Operand::B, 1 << 24), (Operand::C, 1 << 22)];
 
-pub fn read(path: &Path, value: &Value) -> Result<Data, Located> {
-    let here = |error| Located(path.clone(), error);
+pub fn read(path: &Path, value: &Value) -> Result<Data, LocatedError> {
+    let here = |error| LocatedError(path.clone(), error);
     if let Some(name) = scalar_text(value) {
         let one = || Values::All(Scalar::ONE);
         return match name.trim().eq_ignore_ascii_case("ones") {
@@ -27,7 +27,7 @@ pub fn read(path: &Path, value: &Value) -> Result<Data, Located> {
     let mut found = [const { None }; KEYS.len()];
     for (key, at, value) in entries(path, value)? {
         let Some(index) = KEYS.iter().position(|known| *known == key) else {
-            return Err(Located(at, unknown_key(&key, KEYS)));
+            return Err(LocatedError(at, unknown_key(&key, KEYS)));
         };
         found[index] = Some(values(&at, value)?);
     }
@@ -37,7 +37,7 @@ pub fn read(path: &Path, value: &Value) -> Result<Data, Located> {
     Ok(Data::Given(Arc::new(Given { a, b, c, bias, expect })))
 }
 
-fn values(path: &Path, value: &Value) -> Result<Values, Located> {
+fn values(path: &Path, value: &Value) -> Result<Values, LocatedError> {
     let number =
         |value: &Value| Ok(scalar_text(value).ok_or(ValueError::Rule("expected a number"))?.parse::<Scalar>()?);
     let element = |value: &Value| match value.as_sequence().map(Vec::as_slice) {
@@ -51,9 +51,9 @@ fn values(path: &Path, value: &Value) -> Result<Values, Located> {
         None => number(value),
     };
     match value.as_sequence() {
-        None => number(value).map(Values::All).map_err(|error| Located(path.clone(), error)),
+        None => number(value).map(Values::All).map_err(|error| LocatedError(path.clone(), error)),
         Some(list) => {
-            let read = |(index, value)| element(value).map_err(|error| Located(path.index(index), error));
+            let read = |(index, value)| element(value).map_err(|error| LocatedError(path.index(index), error));
             list.iter().enumerate().map(read).collect::<Result<_, _>>().map(Values::Each)
         }
     }
@@ -64,7 +64,7 @@ pub fn operands(given: &Given) -> impl Iterator<Item = &Values> {
 }
 
 /// The least of a point that shows whether its `expect` is right. Without lists, one output stands for all.
-pub fn least_for_expect(mut point: Point) -> Result<Point, ValidationError> {
+pub fn smallest_for_checking_expect(mut point: Point) -> Result<Point, ValidationError> {
     let Data::Given(given) = &point.data else { return Ok(point) };
     if given.expect.is_none() {
         return Ok(point);

@@ -2,7 +2,7 @@
 
 use super::error::{ValidationError, invalid};
 use super::limits::{LARGEST_SIZE, SIZE_KEYS, check_size, ld_keys};
-use super::scales::{self, ScaleKeys, held};
+use super::scales::{self, ScaleKeys, round_scalar};
 use super::words::Pitch;
 use super::{combinations, conditions};
 use crate::gemm::Operand::{A, B, Bias, C, D};
@@ -218,7 +218,7 @@ impl Draft {
             return invalid(SIZE_KEYS, format!("m, n and k may be at most {LARGEST_SIZE}"));
         }
         let element = problem.signature.scalar();
-        let scalar = |value: Scalar, keys: &'static [&'static str]| match held(value, element) {
+        let scalar = |value: Scalar, keys: &'static [&'static str]| match round_scalar(value, element) {
             Some(held) => Ok(held),
             None => invalid(
                 keys,

@@ -7,9 +7,9 @@ use crate::yaml::{Diagnostic, Document, Path, Value, suggest};
 const MOST_KEYS: usize = 100;
 
 /// A mistake, and its place in the file.
-pub struct Located(pub Path, pub ValueError);
+pub struct LocatedError(pub Path, pub ValueError);
 
-impl Located {
+impl LocatedError {
     pub fn in_document(self, document: &Document) -> Diagnostic {
         match self.1 {
             ValueError::UnknownKey { .. } | ValueError::RepeatedKey(_) => document.key_error(&self.0, self.1),
@@ -19,17 +19,17 @@ impl Located {
 }
 
 /// A mapping's entries, with each key folded to its usual spelling.
-pub fn entries<'a>(path: &Path, value: &'a Value) -> Result<Vec<(String, Path, &'a Value)>, Located> {
+pub fn entries<'a>(path: &Path, value: &'a Value) -> Result<Vec<(String, Path, &'a Value)>, LocatedError> {
     if value.is_null() {
         return Ok(Vec::new());
     }
-    let no_mapping = || Located(path.clone(), ValueError::Rule("expected keys with values, such as `m: 64`"));
+    let no_mapping = || LocatedError(path.clone(), ValueError::Rule("expected keys with values, such as `m: 64`"));
     let mut found: Vec<(String, Path, &Value)> = Vec::new();
     for (written, value) in value.as_mapping().ok_or_else(no_mapping)? {
         let written = written.as_str().unwrap_or_default();
         let key = written.trim().to_ascii_lowercase().replace('-', "_");
         if found.iter().take(MOST_KEYS).any(|(earlier, ..)| *earlier == key) {
-            return Err(Located(path.key(written), ValueError::RepeatedKey(key)));
+            return Err(LocatedError(path.key(written), ValueError::RepeatedKey(key)));
         }
         found.push((key, path.key(written), value));
     }

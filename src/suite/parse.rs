@@ -32,7 +32,7 @@ pub(super) const SUITE_KEYS: [&str; 7] =
 
 /// What one key of a case, or of the defaults, says.
 #[derive(Clone)]
-enum Setting {
+enum KeyValue {
     Axis(Arc<Axis>),
     Data(Data),
     Groups(Arc<Vec<Vec<Axis>>>),
@@ -42,19 +42,19 @@ enum Setting {
     PerKernel(usize),
     Calls(u64),
     /// The keys that the twin has of its own, if there is to be one.
-    UnscaledTwin(Option<Settings>),
+    UnscaledTwin(Option<CaseKeys>),
     Name(String),
     Note,
 }
 
 /// Cases share those of the defaults.
-struct Written {
+struct CaseKey {
     key: String,
     at: Path,
-    setting: Setting,
+    setting: KeyValue,
 }
 
-type Settings = Vec<Arc<Written>>;
+type CaseKeys = Vec<Arc<CaseKey>>;
 
 struct Parser<'a> {
     document: &'a Document,
@@ -200,42 +200,42 @@ impl Parser<'_> {
         })
     }
 
-    fn settings(&mut self, path: &Path, value: &Value) -> Result<Settings, Diagnostic> {
+    fn settings(&mut self, path: &Path, value: &Value) -> Result<CaseKeys, Diagnostic> {
         let mut settings = Vec::new();
         for (key, at, value) in entries(self.document, path, value)? {
             let setting = match key.as_str() {
-                "name" => Setting::Name(self.name(&at, value)?),
-                "description" | "source" => Setting::Note,
-                "data" => Setting::Data(data::read(&at, value).map_err(|mistake| mistake.in_document(self.document))?),
-                "groups" => Setting::Groups(Arc::new(self.groups(&at, value)?)),
-                "entry" => Setting::Entries(self.entry_points(&at, value)?),
-                "sample" => Setting::Sample(self.count(&at, value, None, "`sample` is a number of points")? as u64),
+                "name" => KeyValue::Name(self.name(&at, value)?),
+                "description" | "source" => KeyValue::Note,
+                "data" => KeyValue::Data(data::read(&at, value).map_err(|mistake| mistake.in_document(self.document))?),
+                "groups" => KeyValue::Groups(Arc::new(self.groups(&at, value)?)),
+                "entry" => KeyValue::Entries(self.entry_points(&at, value)?),
+                "sample" => KeyValue::Sample(self.count(&at, value, None, "`sample` is a number of points")? as u64),
                 "cover" => {
                     let meaning = "`cover` is how many keys at a time get every combination of their values";
-                    Setting::Cover(self.count(&at, value, Some(MAX_STRENGTH), meaning)?)
+                    KeyValue::Cover(self.count(&at, value, Some(MAX_STRENGTH), meaning)?)
                 }
                 "per_kernel" => {
                     let meaning = "`per_kernel` is a number of points";
-                    Setting::PerKernel(self.count(&at, value, Some(MAX_PER_KERNEL), meaning)?)
+                    KeyValue::PerKernel(self.count(&at, value, Some(MAX_PER_KERNEL), meaning)?)
                 }
                 "calls" => {
                     let meaning = "`calls` is how often a workload makes the call";
-                    Setting::Calls(self.count(&at, value, None, meaning)? as u64)
+                    KeyValue::Calls(self.count(&at, value, None, meaning)? as u64)
                 }
-                "unscaled_twin" => Setting::UnscaledTwin(match value {
+                "unscaled_twin" => KeyValue::UnscaledTwin(match value {
                     Value::Bool(is_wanted) => is_wanted.then(Vec::new),
                     Value::Mapping(_) => Some(self.settings(&at, value)?),
                     _ => return Err(self.document.error(&at, "`unscaled_twin` is true, false, or a map of keys")),
                 }),
                 _ => match KEYS.iter().find(|known| known.name == key) {
-                    Some(known) => Setting::Axis(Arc::new(self.axis(known, &at, value)?)),
+                    Some(known) => KeyValue::Axis(Arc::new(self.axis(known, &at, value)?)),
                     None => {
                         let known = KEYS.iter().map(|known| known.name).chain(CASE_KEYS);
                         return Err(self.document.key_error(&at, unknown_key(&key, known)));
                     }
                 },
             };
-            settings.push(Arc::new(Written { key, at, setting }));
+            settings.push(Arc::new(CaseKey { key, at, setting }));
         }
         Ok(settings)
     }
@@ -331,7 +331,7 @@ impl Parser<'_> {
         Ok(groups)
     }
 
-    fn case(&mut self, suite: &str, at: &Path, settings: &[Arc<Written>]) -> Result<Case, Diagnostic> {
+    fn case(&mut self, suite: &str, at: &Path, settings: &[Arc<CaseKey>]) -> Result<Case, Diagnostic> {
         let data = Data::Generated(DataKind::Exact);
         let mut case = Case {
             points_per_call: None,
@@ -349,16 +349,16 @@ impl Parser<'_> {
         let mut cover = None;
         for written in settings {
             match written.setting.clone() {
-                Setting::Axis(axis) => case.axes.push(axis),
-                Setting::Data(data) => case.data = data,
-                Setting::Groups(groups) => case.groups = Some(groups),
-                Setting::Entries(entries) => case.entries = entries,
-                Setting::Sample(count) => case.sample = Some(count),
-                Setting::Cover(strength) => cover = Some((strength, &written.at)),
-                Setting::PerKernel(count) => case.per_kernel = Some(count),
-                Setting::Calls(count) => case.calls = Some(count),
-                Setting::Name(name) => case.name = format!("{suite}/{name}"),
-                Setting::Note | Setting::UnscaledTwin(_) => {}
+                KeyValue::Axis(axis) => case.axes.push(axis),
+                KeyValue::Data(data) => case.data = data,
+                KeyValue::Groups(groups) => case.groups = Some(groups),
+                KeyValue::Entries(entries) => case.entries = entries,
+                KeyValue::Sample(count) => case.sample = Some(count),
+                KeyValue::Cover(strength) => cover = Some((strength, &written.at)),
+                KeyValue::PerKernel(count) => case.per_kernel = Some(count),
+                KeyValue::Calls(count) => case.calls = Some(count),
+                KeyValue::Name(name) => case.name = format!("{suite}/{name}"),
+                KeyValue::Note | KeyValue::UnscaledTwin(_) => {}
             }
         }
         case.axes.sort_by_key(|axis| position(axis.key));
@@ -413,14 +413,14 @@ impl Parser<'_> {
         suite: &str,
         at: &Path,
         case: &Case,
-        settings: &[Arc<Written>],
-    ) -> Result<Option<(Case, Settings)>, Diagnostic> {
+        settings: &[Arc<CaseKey>],
+    ) -> Result<Option<(Case, CaseKeys)>, Diagnostic> {
         let own = settings.iter().find_map(|written| match &written.setting {
-            Setting::UnscaledTwin(own) => own.as_ref(),
+            KeyValue::UnscaledTwin(own) => own.as_ref(),
             _ => None,
         });
         let can_have_one = case.groups.is_none() && matches!(case.data, Data::Generated(_));
-        let Some(own) = own.filter(|own| can_have_one && !(own.is_empty() && case.is_whole_unscaled())) else {
+        let Some(own) = own.filter(|own| can_have_one && !(own.is_empty() && case.already_covers_unscaled())) else {
             return Ok(None);
         };
         let kept = settings.iter().filter(|written| !own.iter().any(|own| keys::overrides(&own.key, &written.key)));
@@ -439,14 +439,14 @@ impl Parser<'_> {
         case: &Case,
         indices: Range<usize>,
         at: &Path,
-        settings: &[Arc<Written>],
+        settings: &[Arc<CaseKey>],
     ) -> Result<(), Diagnostic> {
         let place = |keys: &[&str]| {
             let written = keys.iter().find_map(|key| settings.iter().find(|written| written.key == *key));
             written.map_or(at, |written| &written.at).clone()
         };
         let check = |index: u64| {
-            let (at, mut message) = match case.try_point(index).and_then(data::least_for_expect) {
+            let (at, mut message) = match case.try_point(index).and_then(data::smallest_for_checking_expect) {
                 Err(error) => (place(error.keys), error.message),
                 Ok(point) => {
                     let (position, sample) = oracle::contradiction(&point)?;

@@ -17,7 +17,7 @@ pub struct ScaleKeys {
 }
 
 /// A scalar as a type holds it. One that rounds to zero would make a different test.
-pub fn held(value: Scalar, element: ElementType) -> Option<Scalar> {
+pub fn round_scalar(value: Scalar, element: ElementType) -> Option<Scalar> {
     value.represent(element).filter(|held| held.is_zero() == value.is_zero())
 }
 
@@ -47,7 +47,7 @@ impl ScaleKeys {
             let Some(value) = self.values[operand] else { return Ok(None) };
             let blocks = scaling.filter(|_| operand <= B);
             let element = blocks.map_or(ElementType::F32, |scaling| scaling.element);
-            match held(value, element) {
+            match round_scalar(value, element) {
                 None => invalid(keys, format!("a scale must be a real number that {element} holds")),
                 _ if signature.scalar() != ElementType::F32 => {
                     invalid(keys, format!("{signature} products take no scales"))

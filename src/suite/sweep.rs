@@ -91,7 +91,7 @@ impl Case {
     }
 
     /// Whether an entry point without alpha and beta already meets all the case's other values.
-    pub(super) fn is_whole_unscaled(&self) -> bool {
+    pub(super) fn already_covers_unscaled(&self) -> bool {
         let has_value = |axis: &Axis, plain: &str| match &axis.choices {
             Choices::Words(choices) => choices.iter().any(|choice| choice.label == plain),
             Choices::Counts { .. } => false,

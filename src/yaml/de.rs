@@ -9,12 +9,12 @@ use serde::de::{
 };
 use serde_yaml::Value;
 
-use super::diagnostic::{Mistake, Position, suggest};
+use super::diagnostic::{Position, RawError, suggest};
 use super::node::{Content, Entry, Node};
 
 type Names = &'static [&'static str];
 
-impl de::Error for Mistake {
+impl de::Error for RawError {
     fn custom<T: Display>(message: T) -> Self {
         Self::new(message.to_string())
     }
@@ -63,27 +63,27 @@ fn in_plain_words(expected: &dyn Expected) -> String {
     .to_owned()
 }
 
-fn unknown(kind: &str, word: &str, known: Names) -> Mistake {
+fn unknown(kind: &str, word: &str, known: Names) -> RawError {
     let hint = match suggest(word, known.iter().copied()) {
         Some(close) => format!("; did you mean `{close}`?"),
         None if known.is_empty() => String::new(),
         None => format!("; expected one of: {}", known.join(", ")),
     };
-    Mistake::new(format!("unknown {kind} `{word}`{hint}"))
+    RawError::new(format!("unknown {kind} `{word}`{hint}"))
 }
 
 /// Gives `seed` a field's or variant's name in its declared spelling, if it has one.
-fn read_name<'de, S: DeserializeSeed<'de>>(seed: S, written: &str, known: Names) -> Result<S::Value, Mistake> {
+fn read_name<'de, S: DeserializeSeed<'de>>(seed: S, written: &str, known: Names) -> Result<S::Value, RawError> {
     let exact = known.iter().find(|name| **name == written);
     let declared = exact.or_else(|| known.iter().find(|name| name.eq_ignore_ascii_case(written)));
     seed.deserialize(StrDeserializer::new(declared.unwrap_or(&written)))
 }
 
-fn read<'de, S: DeserializeSeed<'de>>(seed: S, node: &Node) -> Result<S::Value, Mistake> {
+fn read<'de, S: DeserializeSeed<'de>>(seed: S, node: &Node) -> Result<S::Value, RawError> {
     seed.deserialize(node).map_err(|mistake| mistake.or_at(node.at))
 }
 
-fn visit_scalar<'de, V: Visitor<'de>>(value: &Value, visitor: V) -> Result<V::Value, Mistake> {
+fn visit_scalar<'de, V: Visitor<'de>>(value: &Value, visitor: V) -> Result<V::Value, RawError> {
     match value {
         Value::Bool(flag) => visitor.visit_bool(*flag),
         Value::String(text) => visitor.visit_str(text),
@@ -97,11 +97,11 @@ fn visit_scalar<'de, V: Visitor<'de>>(value: &Value, visitor: V) -> Result<V::Va
 }
 
 /// The number or boolean that a string would be without its quotes.
-fn unquote(text: &str) -> Result<Option<Value>, Mistake> {
+fn unquote(text: &str) -> Result<Option<Value>, RawError> {
     let text = text.trim().to_ascii_lowercase();
     let digits = text.trim_start_matches(['+', '-']);
     if digits.len() > 1 && digits.starts_with('0') && digits.bytes().all(|b| b.is_ascii_digit()) {
-        return Err(Mistake::new(format!("`{text}` could be octal or decimal; drop the leading zero")));
+        return Err(RawError::new(format!("`{text}` could be octal or decimal; drop the leading zero")));
     }
     Ok(match digits {
         "true" | "false" => text.parse().ok().map(Value::Bool),
@@ -111,7 +111,7 @@ fn unquote(text: &str) -> Result<Option<Value>, Mistake> {
 }
 
 impl Node {
-    fn visit_unquoted<'de, V: Visitor<'de>>(&self, visitor: V) -> Result<V::Value, Mistake> {
+    fn visit_unquoted<'de, V: Visitor<'de>>(&self, visitor: V) -> Result<V::Value, RawError> {
         if let Content::Scalar { value: Value::String(text), .. } = &self.content
             && let Some(value) = unquote(text)?
         {
@@ -120,18 +120,18 @@ impl Node {
         self.deserialize_any(visitor)
     }
 
-    fn visit_text<'de, V: Visitor<'de>>(&self, visitor: V) -> Result<V::Value, Mistake> {
+    fn visit_text<'de, V: Visitor<'de>>(&self, visitor: V) -> Result<V::Value, RawError> {
         match self.text() {
             Some(text) => visitor.visit_str(text),
             None => Err(self.mismatch(&visitor)),
         }
     }
 
-    fn visit_items<'de, V: Visitor<'de>>(&self, visitor: V) -> Result<V::Value, Mistake> {
+    fn visit_items<'de, V: Visitor<'de>>(&self, visitor: V) -> Result<V::Value, RawError> {
         visitor.visit_seq(Items(self.items().into_iter()))
     }
 
-    fn visit_entries<'de, V: Visitor<'de>>(&self, fields: Option<Names>, visitor: V) -> Result<V::Value, Mistake> {
+    fn visit_entries<'de, V: Visitor<'de>>(&self, fields: Option<Names>, visitor: V) -> Result<V::Value, RawError> {
         let entries = match &self.content {
             Content::Mapping(entries) => entries.as_slice(),
             _ if self.is_blank() => &[],
@@ -148,27 +148,27 @@ impl Node {
         }
     }
 
-    fn mismatch(&self, expected: &dyn Expected) -> Mistake {
+    fn mismatch(&self, expected: &dyn Expected) -> RawError {
         let text = self.text().map(|text| format!("`{text}`"));
         let found = match &self.content {
             Content::Scalar { .. } => text.as_deref().map_or(Unexpected::Unit, Unexpected::Other),
             Content::Sequence(_) => Unexpected::Seq,
             Content::Mapping(_) => Unexpected::Map,
         };
-        Mistake::invalid_type(found, expected).or_at(self.at)
+        RawError::invalid_type(found, expected).or_at(self.at)
     }
 }
 
 macro_rules! forward {
     ($target:ident: $($method:ident)*) => {$(
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mistake> {
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RawError> {
             self.$target(visitor)
         }
     )*};
 }
 
 impl<'de> Deserializer<'de> for &Node {
-    type Error = Mistake;
+    type Error = RawError;
 
     forward!(visit_unquoted: deserialize_bool deserialize_f32 deserialize_f64);
     forward!(visit_unquoted: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64);
@@ -177,7 +177,7 @@ impl<'de> Deserializer<'de> for &Node {
     forward!(visit_items: deserialize_seq);
     serde::forward_to_deserialize_any!(bytes byte_buf unit unit_struct ignored_any);
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mistake> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RawError> {
         match &self.content {
             Content::Scalar { value, .. } => visit_scalar(value, visitor),
             Content::Sequence(_) => self.visit_items(visitor),
@@ -185,21 +185,21 @@ impl<'de> Deserializer<'de> for &Node {
         }
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mistake> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RawError> {
         match self.content {
             Content::Scalar { value: Value::Null, .. } => visitor.visit_none(),
             _ => visitor.visit_some(self),
         }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value, Mistake> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value, RawError> {
         visitor.visit_newtype_struct(self)
     }
 
-    fn deserialize_tuple<V: Visitor<'de>>(self, length: usize, visitor: V) -> Result<V::Value, Mistake> {
+    fn deserialize_tuple<V: Visitor<'de>>(self, length: usize, visitor: V) -> Result<V::Value, RawError> {
         match self.items().len() {
             found if found == length => self.visit_items(visitor),
-            found => Err(Mistake::new(format!("expected a list of {length} values, found {found}"))),
+            found => Err(RawError::new(format!("expected a list of {length} values, found {found}"))),
         }
     }
 
@@ -208,19 +208,19 @@ impl<'de> Deserializer<'de> for &Node {
         _: &str,
         length: usize,
         visitor: V,
-    ) -> Result<V::Value, Mistake> {
+    ) -> Result<V::Value, RawError> {
         self.deserialize_tuple(length, visitor)
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mistake> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RawError> {
         self.visit_entries(None, visitor)
     }
 
-    fn deserialize_struct<V: Visitor<'de>>(self, _: &str, fields: Names, visitor: V) -> Result<V::Value, Mistake> {
+    fn deserialize_struct<V: Visitor<'de>>(self, _: &str, fields: Names, visitor: V) -> Result<V::Value, RawError> {
         self.visit_entries(Some(fields), visitor)
     }
 
-    fn deserialize_enum<V: Visitor<'de>>(self, _: &str, variants: Names, visitor: V) -> Result<V::Value, Mistake> {
+    fn deserialize_enum<V: Visitor<'de>>(self, _: &str, variants: Names, visitor: V) -> Result<V::Value, RawError> {
         let (name, at, data) = match (&self.content, self.text()) {
             (_, Some(name)) => (name, self.at, None),
             (Content::Mapping(entries), _) if entries.len() == 1 => {
@@ -236,9 +236,9 @@ impl<'de> Deserializer<'de> for &Node {
 struct Items<'a>(std::vec::IntoIter<&'a Node>);
 
 impl<'de> SeqAccess<'de> for Items<'_> {
-    type Error = Mistake;
+    type Error = RawError;
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Mistake> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, RawError> {
         self.0.next().map(|item| read(seed, item)).transpose()
     }
 }
@@ -251,9 +251,9 @@ struct Entries<'a> {
 }
 
 impl<'de> MapAccess<'de> for Entries<'_> {
-    type Error = Mistake;
+    type Error = RawError;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Mistake> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, RawError> {
         let Some(Entry { key, key_at, .. }) = self.entries.first() else {
             return Ok(None);
         };
@@ -268,7 +268,7 @@ impl<'de> MapAccess<'de> for Entries<'_> {
         key.map(Some).map_err(|mistake| mistake.or_at(*key_at))
     }
 
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Mistake> {
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, RawError> {
         let entry = self.entries.split_off_first().expect("a value is read after its key");
         read(seed, &entry.value)
     }
@@ -283,44 +283,44 @@ struct Variant<'a> {
 }
 
 impl Variant<'_> {
-    fn with_data<T>(self, read: impl FnOnce(&Node) -> Result<T, Mistake>) -> Result<T, Mistake> {
+    fn with_data<T>(self, read: impl FnOnce(&Node) -> Result<T, RawError>) -> Result<T, RawError> {
         let name = self.name;
-        let data = self.data.ok_or_else(|| Mistake::new(format!("`{name}` needs a value: `{{{name}: ...}}`")))?;
+        let data = self.data.ok_or_else(|| RawError::new(format!("`{name}` needs a value: `{{{name}: ...}}`")))?;
         read(data).map_err(|mistake| mistake.or_at(data.at))
     }
 }
 
 impl<'de> EnumAccess<'de> for Variant<'_> {
-    type Error = Mistake;
+    type Error = RawError;
     type Variant = Self;
 
-    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), Mistake> {
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), RawError> {
         let variant = read_name(seed, self.name, self.variants).map_err(|mistake| mistake.or_at(self.at))?;
         Ok((variant, self))
     }
 }
 
 impl<'de> VariantAccess<'de> for Variant<'_> {
-    type Error = Mistake;
+    type Error = RawError;
 
-    fn unit_variant(self) -> Result<(), Mistake> {
+    fn unit_variant(self) -> Result<(), RawError> {
         match self.data {
             Some(data) if !data.is_blank() => {
-                Err(Mistake::new(format!("`{}` takes no value", self.name)).or_at(data.at))
+                Err(RawError::new(format!("`{}` takes no value", self.name)).or_at(data.at))
             }
             _ => Ok(()),
         }
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Mistake> {
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, RawError> {
         self.with_data(|data| seed.deserialize(data))
     }
 
-    fn tuple_variant<V: Visitor<'de>>(self, length: usize, visitor: V) -> Result<V::Value, Mistake> {
+    fn tuple_variant<V: Visitor<'de>>(self, length: usize, visitor: V) -> Result<V::Value, RawError> {
         self.with_data(|data| data.deserialize_tuple(length, visitor))
     }
 
-    fn struct_variant<V: Visitor<'de>>(self, fields: Names, visitor: V) -> Result<V::Value, Mistake> {
+    fn struct_variant<V: Visitor<'de>>(self, fields: Names, visitor: V) -> Result<V::Value, RawError> {
         self.with_data(|data| data.visit_entries(Some(fields), visitor))
     }
 }

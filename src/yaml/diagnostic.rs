@@ -35,12 +35,12 @@ impl Position {
 /// A mistake that has not yet met its file's name and text.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
-pub struct Mistake {
+pub struct RawError {
     message: String,
     at: Option<Position>,
 }
 
-impl Mistake {
+impl RawError {
     pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), at: None }
     }

@@ -1,13 +1,13 @@
 //! Turns a file's bytes, as any editor saved them, into UTF-8 with LF line ends.
 
-use super::diagnostic::{Diagnostic, Mistake, Position};
+use super::diagnostic::{Diagnostic, Position, RawError};
 use super::limits::{MAX_FILE_BYTES, MIB};
 use std::io::Read;
 
 pub fn decode(name: &str, bytes: &[u8]) -> Result<String, Diagnostic> {
     if bytes.len() > MAX_FILE_BYTES {
         let limit = MAX_FILE_BYTES / MIB;
-        return Err(Mistake::new(format!("the file is larger than the limit of {limit} MiB")).render(name, ""));
+        return Err(RawError::new(format!("the file is larger than the limit of {limit} MiB")).render(name, ""));
     }
     let mut utf8 = Vec::new();
     crate::text::decoded(bytes).read_to_end(&mut utf8).expect("memory can always be read");
@@ -18,7 +18,7 @@ pub fn decode(name: &str, bytes: &[u8]) -> Result<String, Diagnostic> {
         '\0' => "control character U+0000 is not allowed in YAML; save the file as UTF-8".into(),
         _ => format!("control character U+{:04X} is not allowed in YAML", found as u32),
     };
-    Err(Mistake::new(message).or_at(Position::after(&text[..offset])).render(name, &text))
+    Err(RawError::new(message).or_at(Position::after(&text[..offset])).render(name, &text))
 }
 
 /// The Unicode separators end a line in YAML 1.1 but not in 1.2, so they could hide a key in a comment.

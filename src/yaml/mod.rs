@@ -1,16 +1,16 @@
 //! The one loader for suites, profiles and expectations: bounded, lenient about form, and exact about lines.
 //!
-//! Bytes are decoded (`encoding`), held to the limits (`guard`), parsed by `serde_yaml` into a tree
+//! Bytes are decoded (`encoding`), held to the limits (`prescan`), parsed by `serde_yaml` into a tree
 //! that knows its positions (`parse`, `node`), and read from there into Rust types (`de`).
 
 mod de;
 mod diagnostic;
 mod encoding;
-mod guard;
 mod limits;
 mod node;
 mod parse;
 mod path;
+mod prescan;
 #[cfg(test)]
 mod tests;
 
@@ -25,7 +25,7 @@ pub use serde_yaml::Value;
 pub use diagnostic::{Diagnostic, suggest};
 pub use path::Path;
 
-use diagnostic::Mistake;
+use diagnostic::RawError;
 use node::{Content, Node};
 
 /// A loaded file, which can point at any part of itself in an error.
@@ -45,14 +45,14 @@ impl Document {
         let enough = limits::MAX_FILE_BYTES as u64 + 1;
         File::open(path)
             .and_then(|file| file.take(enough).read_to_end(&mut bytes))
-            .map_err(|error| Mistake::new(format!("cannot be read: {error}")).render(&name, ""))?;
+            .map_err(|error| RawError::new(format!("cannot be read: {error}")).render(&name, ""))?;
         Self::parse(&name, &bytes)
     }
 
     /// `name` is what diagnostics call the file.
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
         let text = encoding::decode(name, bytes)?;
-        let root = guard::scan(&text)
+        let root = prescan::scan(&text)
             .and_then(|marks| parse::parse(&text, marks))
             .map_err(|mistake| mistake.render(name, &text))?;
         Ok(Self { name: name.to_owned(), text, root, value: OnceLock::new() })
@@ -88,15 +88,15 @@ impl Document {
 
     /// An error that points at a value, or at its nearest ancestor if the file does not have it.
     pub fn error(&self, at: &Path, message: impl Display) -> Diagnostic {
-        self.render(Mistake::new(message.to_string()).or_at(at.locate(&self.root).value.at))
+        self.render(RawError::new(message.to_string()).or_at(at.locate(&self.root).value.at))
     }
 
     /// An error that points at the last key of a path.
     pub fn key_error(&self, at: &Path, message: impl Display) -> Diagnostic {
-        self.render(Mistake::new(message.to_string()).or_at(at.locate(&self.root).key))
+        self.render(RawError::new(message.to_string()).or_at(at.locate(&self.root).key))
     }
 
-    fn render(&self, mistake: Mistake) -> Diagnostic {
+    fn render(&self, mistake: RawError) -> Diagnostic {
         mistake.render(&self.name, &self.text)
     }
 }

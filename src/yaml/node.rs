@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_yaml::Value;
 
-use super::diagnostic::{Mistake, Position};
+use super::diagnostic::{Position, RawError};
 
 const MERGE_KEY: &str = "<<";
 
@@ -61,7 +61,7 @@ impl Node {
 }
 
 /// Refuses duplicate keys and resolves a merge key in place. A mapping's own keys win, then earlier merges.
-pub fn resolve(mut entries: Vec<Entry>) -> Result<Vec<Entry>, Mistake> {
+pub fn resolve(mut entries: Vec<Entry>) -> Result<Vec<Entry>, RawError> {
     let mut seen = HashMap::with_capacity(entries.len());
     for entry in &entries {
         if let Some(first) = seen.insert(entry.key.to_lowercase(), entry) {
@@ -75,7 +75,7 @@ pub fn resolve(mut entries: Vec<Entry>) -> Result<Vec<Entry>, Mistake> {
     for source in entries[index].value.items() {
         let Content::Mapping(inherited) = &source.content else {
             let message = "`<<` merges a mapping or a list of mappings, such as `*name`";
-            return Err(Mistake::new(message).or_at(entries[index].key_at));
+            return Err(RawError::new(message).or_at(entries[index].key_at));
         };
         for entry in inherited {
             seen.entry(entry.key.to_lowercase()).or_insert_with(|| {
@@ -88,7 +88,7 @@ pub fn resolve(mut entries: Vec<Entry>) -> Result<Vec<Entry>, Mistake> {
     Ok(entries)
 }
 
-fn duplicate(first: &Entry, second: &Entry) -> Mistake {
+fn duplicate(first: &Entry, second: &Entry) -> RawError {
     let (key, line) = (&second.key, first.key_at.line);
     let message = if first.key != second.key {
         format!("duplicate key `{key}`: it differs only in letter case from `{}` on line {line}", first.key)
@@ -97,5 +97,5 @@ fn duplicate(first: &Entry, second: &Entry) -> Mistake {
     } else {
         format!("duplicate key `{key}`, first on line {line}")
     };
-    Mistake::new(message).or_at(second.key_at)
+    RawError::new(message).or_at(second.key_at)
 }

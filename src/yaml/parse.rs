@@ -1,4 +1,4 @@
-//! The second pass: `serde_yaml` parses the text, in step with the guard's marks, into a tree of nodes.
+//! The second pass: `serde_yaml` parses the text, in step with the prescan's marks, into a tree of nodes.
 //!
 //! Aliases are resolved here, since `serde_yaml` parses each one anew and confuses redefined anchors.
 
@@ -10,13 +10,13 @@ use std::sync::Arc;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_yaml::Value;
 
-use super::diagnostic::{Mistake, Position};
-use super::guard::{self, Mark, Shape};
+use super::diagnostic::{Position, RawError};
 use super::node::{self, Content, Entry, Node};
+use super::prescan::{self, Mark, Shape};
 
 const AMBIGUOUS: &str = "YAML parsers read this in different ways; add quotes, or a space after `:`";
 
-pub fn parse(text: &str, marks: Vec<Mark>) -> Result<Arc<Node>, Mistake> {
+pub fn parse(text: &str, marks: Vec<Mark>) -> Result<Arc<Node>, RawError> {
     let mut builder = Builder {
         marks: marks.into_iter().peekable(),
         anchored: HashMap::new(),
@@ -27,7 +27,7 @@ pub fn parse(text: &str, marks: Vec<Mark>) -> Result<Arc<Node>, Mistake> {
     root.map_err(|error| {
         builder.mistake.unwrap_or_else(|| {
             let at = error.location().map_or(builder.at, |at| Position { line: at.line(), column: at.column() });
-            guard::syntax_error(text, at, &error.to_string())
+            prescan::syntax_error(text, at, &error.to_string())
         })
     })
 }
@@ -38,11 +38,11 @@ struct Builder {
     /// Where the latest node or key stands.
     at: Position,
     /// Kept aside, because `serde_yaml` would carry only its text.
-    mistake: Option<Mistake>,
+    mistake: Option<RawError>,
 }
 
 impl Builder {
-    fn fail<E: de::Error>(&mut self, mistake: Mistake) -> E {
+    fn fail<E: de::Error>(&mut self, mistake: RawError) -> E {
         E::custom(self.mistake.insert(mistake.or_at(self.at)))
     }
 
@@ -73,7 +73,7 @@ impl<'de> DeserializeSeed<'de> for &mut Builder {
         let Mark { at, anchor, shape } = self.next_mark()?;
         let content = match shape {
             Shape::Scalar(text) => {
-                let value = parser.deserialize_any(Scalar(&text))?;
+                let value = parser.deserialize_any(ScalarVisitor(&text))?;
                 Content::Scalar { text, value }
             }
             Shape::Sequence => parser.deserialize_seq(&mut *self)?,
@@ -107,7 +107,7 @@ impl<'de> Visitor<'de> for &mut Builder {
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Content, A::Error> {
         let mut entries = Vec::new();
-        while let Some(key) = access.next_key_seed(Key(self))? {
+        while let Some(key) = access.next_key_seed(KeySeed(self))? {
             let key_at = self.at;
             let value = access.next_value_seed(&mut *self)?;
             entries.push(Entry { key, key_at, value });
@@ -119,15 +119,15 @@ impl<'de> Visitor<'de> for &mut Builder {
 }
 
 /// Reads a key as the text that was written, whatever it looks like.
-struct Key<'a>(&'a mut Builder);
+struct KeySeed<'a>(&'a mut Builder);
 
-impl<'de> DeserializeSeed<'de> for Key<'_> {
+impl<'de> DeserializeSeed<'de> for KeySeed<'_> {
     type Value = Arc<str>;
 
     fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Arc<str>, D::Error> {
         let Mark { at, anchor, shape } = self.0.next_mark()?;
         let Shape::Scalar(text) = shape else {
-            return Err(self.0.fail(Mistake::new("a key must be text, not a list, a mapping or an alias")));
+            return Err(self.0.fail(RawError::new("a key must be text, not a list, a mapping or an alias")));
         };
         let key = String::deserialize(parser)?;
         if key != *text {
@@ -142,9 +142,9 @@ impl<'de> DeserializeSeed<'de> for Key<'_> {
 }
 
 /// `Value`'s own visitor would follow the parser into a collection, and refuses wide integers.
-struct Scalar<'a>(&'a str);
+struct ScalarVisitor<'a>(&'a str);
 
-impl Visitor<'_> for Scalar<'_> {
+impl Visitor<'_> for ScalarVisitor<'_> {
     type Value = Value;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {

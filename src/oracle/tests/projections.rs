@@ -7,13 +7,13 @@ use crate::gemm::Operand::{A, B, C};
 use crate::gemm::{Arithmetic, Group, Layout, Scalar};
 use crate::oracle::Round;
 use crate::oracle::projection::Projection;
-use crate::oracle::round::Member;
+use crate::oracle::round::BatchMember;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::json;
 
 /// Wherever a projection could be asked for, were the product larger.
-fn has_work(round: &Round, member: Member) -> bool {
+fn has_work(round: &Round, member: BatchMember) -> bool {
     let group = &round.problem.groups[member.group];
     !group.has_no_product() && group.m * group.n > 0
 }

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle};
 
-use super::diagnostic::{Mistake, Position};
+use super::diagnostic::{Position, RawError};
 use super::limits::{MAX_DEPTH, MAX_EXPANDED_BYTES, MAX_LOOKAHEAD, MAX_NODES, MIB};
 
 const NO_TAGS: &str = "YAML tags (`!name`) are not supported; quote text that starts with `!`";
@@ -31,17 +31,17 @@ pub enum Shape {
     End,
 }
 
-pub fn scan(text: &str) -> Result<Vec<Mark>, Mistake> {
+pub fn scan(text: &str) -> Result<Vec<Mark>, RawError> {
     // The parser takes quadratic time over these, and yields no event meanwhile.
     if let Some(index) = text.lines().position(|line| line.starts_with("%TAG")) {
-        return Err(Mistake::new(NO_TAGS).or_at(Position { line: index + 1, column: 1 }));
+        return Err(RawError::new(NO_TAGS).or_at(Position { line: index + 1, column: 1 }));
     }
     let lookahead = Cell::new(0);
     let metered = text.chars().take_while(|_| {
         lookahead.set(lookahead.get() + 1);
         lookahead.get() <= MAX_LOOKAHEAD
     });
-    let mut guard = Guard::default();
+    let mut prescan = Prescan::default();
     let mut at = Position::after("");
     for event in Parser::new_from_iter(metered) {
         if lookahead.replace(0) > MAX_LOOKAHEAD {
@@ -49,25 +49,25 @@ pub fn scan(text: &str) -> Result<Vec<Mark>, Mistake> {
             let message = format!(
                 "a value, comment or bracketed collection from here on is longer than the limit of {limit} MiB"
             );
-            return Err(Mistake::new(message).or_at(at));
+            return Err(RawError::new(message).or_at(at));
         }
         let (event, span) = event.map_err(|error| syntax_error(text, position(*error.marker()), error.info()))?;
         // A blank value has no text of its own, so errors point at its key.
         if !matches!(&event, Event::Scalar(text, ScalarStyle::Plain, ..) if text.is_empty()) {
             at = position(span.start);
         }
-        guard.accept(event, at).map_err(|mistake| mistake.or_at(at))?;
+        prescan.accept(event, at).map_err(|mistake| mistake.or_at(at))?;
     }
-    match guard.marks.as_slice() {
+    match prescan.marks.as_slice() {
         [] => {}
         [Mark { shape: Shape::Scalar(text), .. }] if text.is_empty() => {}
-        _ => return Ok(guard.marks),
+        _ => return Ok(prescan.marks),
     }
-    Err(Mistake::new("the file is empty, or holds only comments"))
+    Err(RawError::new("the file is empty, or holds only comments"))
 }
 
 /// Names an invisible cause if the line has one, since a parser reports only its consequence.
-pub fn syntax_error(text: &str, at: Position, message: &str) -> Mistake {
+pub fn syntax_error(text: &str, at: Position, message: &str) -> RawError {
     let (at, message) = if message.starts_with("simple key expect") {
         (last_content_before(text, at), "expected `key: value`, with a space after the colon")
     } else {
@@ -82,14 +82,14 @@ pub fn syntax_error(text: &str, at: Position, message: &str) -> Mistake {
         Some(Position { line, column })
     });
     if let Some(tab) = tab {
-        Mistake::new("a tab is used as indentation; YAML allows only spaces").or_at(tab)
+        RawError::new("a tab is used as indentation; YAML allows only spaces").or_at(tab)
     } else if let Some((offset, found)) = find_odd_space(at.line_in(text)) {
         let column = offset + 1;
         odd_space(found).or_at(Position { column, ..at })
     } else if message == "recursion limit exceeded" {
         too_deep().or_at(at)
     } else {
-        Mistake::new(format!("invalid YAML: {message}")).or_at(at)
+        RawError::new(format!("invalid YAML: {message}")).or_at(at)
     }
 }
 
@@ -119,21 +119,21 @@ struct Open {
 }
 
 #[derive(Default)]
-struct Guard {
+struct Prescan {
     marks: Vec<Mark>,
     total: Cost,
     open: Vec<Open>,
     anchored: HashMap<usize, Cost>,
 }
 
-impl Guard {
-    fn accept(&mut self, event: Event, at: Position) -> Result<(), Mistake> {
+impl Prescan {
+    fn accept(&mut self, event: Event, at: Position) -> Result<(), RawError> {
         let (shape, anchor) = match event {
             Event::DocumentStart(_) if !self.marks.is_empty() => {
-                return Err(Mistake::new("a second YAML document starts here; a file holds only one"));
+                return Err(RawError::new("a second YAML document starts here; a file holds only one"));
             }
             Event::Scalar(.., Some(_)) | Event::SequenceStart(_, Some(_)) | Event::MappingStart(_, Some(_)) => {
-                return Err(Mistake::new(NO_TAGS));
+                return Err(RawError::new(NO_TAGS));
             }
             Event::Scalar(text, style, anchor, None) => {
                 if let (ScalarStyle::Plain, Some((offset, found))) = (style, find_odd_space(&text)) {
@@ -149,7 +149,7 @@ impl Guard {
                 let cost = *self
                     .anchored
                     .get(&target)
-                    .ok_or_else(|| Mistake::new("this alias stands inside the anchor that it names"))?;
+                    .ok_or_else(|| RawError::new("this alias stands inside the anchor that it names"))?;
                 self.charge(cost)?;
                 self.finish(NO_ANCHOR, cost);
                 (Shape::Alias(target), NO_ANCHOR)
@@ -173,7 +173,7 @@ impl Guard {
         Ok(())
     }
 
-    fn begin(&mut self, anchor: usize) -> Result<(), Mistake> {
+    fn begin(&mut self, anchor: usize) -> Result<(), RawError> {
         let before = self.total;
         self.charge(Cost { nodes: 1, bytes: 0, depth: 1 })?;
         self.open.push(Open { anchor, before, deepest_child: 0 });
@@ -191,7 +191,7 @@ impl Guard {
         }
     }
 
-    fn charge(&mut self, cost: Cost) -> Result<(), Mistake> {
+    fn charge(&mut self, cost: Cost) -> Result<(), RawError> {
         self.total.nodes += cost.nodes;
         self.total.bytes += cost.bytes;
         let limit = if self.open.len() + cost.depth > MAX_DEPTH {
@@ -203,7 +203,7 @@ impl Guard {
         } else {
             return Ok(());
         };
-        Err(Mistake::new(format!("the file passes the limit of {limit}, counting each alias as a copy")))
+        Err(RawError::new(format!("the file passes the limit of {limit}, counting each alias as a copy")))
     }
 
     fn finish(&mut self, anchor: usize, cost: Cost) {
@@ -220,8 +220,8 @@ fn position(marker: Marker) -> Position {
     Position { line: marker.line(), column: marker.col() + 1 }
 }
 
-fn too_deep() -> Mistake {
-    Mistake::new(format!("nesting passes the limit of {MAX_DEPTH} levels"))
+fn too_deep() -> RawError {
+    RawError::new(format!("nesting passes the limit of {MAX_DEPTH} levels"))
 }
 
 /// Finds what looks like a space, or like nothing, but is a letter to YAML.
@@ -230,8 +230,8 @@ fn find_odd_space(text: &str) -> Option<(usize, char)> {
     text.chars().enumerate().find(|&(_, c)| is_odd(c))
 }
 
-fn odd_space(found: char) -> Mistake {
-    Mistake::new(format!(
+fn odd_space(found: char) -> RawError {
+    RawError::new(format!(
         "a non-breaking or invisible space (U+{:04X}) stands here; use an ordinary space, or quote the text",
         found as u32
     ))

@@ -6,10 +6,10 @@ use std::path::Path;
 const CARDS: [(&str, &str); 3] = [("0x10de", "0x03"), ("0x1002", "0x0380"), ("0x1002", "0x12")];
 
 pub fn sign_of_a_card() -> Option<String> {
-    sign_under(Path::new("/"))
+    evidence_under(Path::new("/"))
 }
 
-fn sign_under(root: &Path) -> Option<String> {
+fn evidence_under(root: &Path) -> Option<String> {
     let is_card = |device: &Path| {
         let [vendor, class] =
             ["vendor", "class"].map(|name| std::fs::read_to_string(device.join(name)).unwrap_or_default());
@@ -34,7 +34,7 @@ fn a_gpu_on_the_bus_is_a_sign_and_its_makers_other_devices_are_not() {
     add("0000:01:00.0", "0x1a03", "0x030000");
     add("0000:02:00.0", "0x10de", "0x060400");
     add("0000:03:00.0", "0x1002", "0x030000");
-    assert_eq!(sign_under(root.path()), None);
+    assert_eq!(evidence_under(root.path()), None);
     add("0000:3b:00.0", "0x10de", "0x030200");
-    assert_eq!(sign_under(root.path()).as_deref(), Some("PCI device 0000:3b:00.0"));
+    assert_eq!(evidence_under(root.path()).as_deref(), Some("PCI device 0000:3b:00.0"));
 }

@@ -15,17 +15,17 @@ pub fn process_age() -> Option<Duration> {
 /// Kills the processes that any thread but the main one has started, and their descendants, and waits for none.
 /// The main thread's children may be those of a shell that this process has replaced.
 pub fn kill_children_of_threads() {
-    let mut doomed = children(getpid(), Some(getpid()));
-    while let Some(process) = doomed.pop() {
-        doomed.extend(children(process, None));
+    let mut pending = children(getpid(), Some(getpid()));
+    while let Some(process) = pending.pop() {
+        pending.extend(children(process, None));
         let _ = kill_process(process, Signal::KILL);
     }
 }
 
-fn children(parent: Pid, but_of_thread: Option<Pid>) -> Vec<Pid> {
+fn children(parent: Pid, except_thread: Option<Pid>) -> Vec<Pid> {
     let pid = |text: &str| Pid::from_raw(text.parse().ok()?);
     let threads = fs::read_dir(format!("/proc/{}/task", parent.as_raw_nonzero())).into_iter().flatten().flatten();
-    let threads = threads.filter(|thread| thread.file_name().to_str().and_then(pid) != but_of_thread);
+    let threads = threads.filter(|thread| thread.file_name().to_str().and_then(pid) != except_thread);
     let lists: Vec<_> = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
     lists.iter().flat_map(|list| list.split_whitespace()).filter_map(pid).collect()
 }

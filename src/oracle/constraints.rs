@@ -13,7 +13,7 @@ const LEAST_DROP: i32 = 3;
 
 /// One group of a problem, as data design sees it.
 #[derive(Clone, Copy)]
-pub struct Setting<'a> {
+pub struct Constraints<'a> {
     pub problem: &'a Problem,
     pub group: &'a Group,
     pub signature: Signature,
@@ -24,7 +24,7 @@ pub struct Setting<'a> {
     pub aliased: bool,
 }
 
-impl<'a> Setting<'a> {
+impl<'a> Constraints<'a> {
     pub fn new(problem: &'a Problem, group: &'a Group) -> Self {
         let (alpha, beta) = problem.scaled(group);
         Self {
