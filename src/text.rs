@@ -25,7 +25,7 @@ pub fn printable(text: &str) -> String {
     clean
 }
 
-/// One word of a shell command.
+/// Quotes the text, if it needs that, as one argument of a shell command.
 pub fn shell_word(word: &str) -> String {
     let is_safe = |c: char| c.is_ascii_alphanumeric() || "/._-+=,:@".contains(c);
     if !word.is_empty() && word.chars().all(is_safe) {
@@ -45,7 +45,7 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// In about three digits.
+/// A time in µs, ms or s, with about three significant digits.
 pub fn duration(micros: f64) -> String {
     let (value, unit) = match micros {
         ..1e3 => (micros, "µs"),
@@ -55,7 +55,7 @@ pub fn duration(micros: f64) -> String {
     format!("{value:.*} {unit}", usize::from(value < 99.95) + usize::from(value < 9.995))
 }
 
-/// A size in MiB or GiB.
+/// A size in KiB, MiB or GiB.
 pub fn bytes(count: f64) -> String {
     match count / f64::from(1 << 20) {
         ..1.0 => format!("{:.0} KiB", count / 1024.0),

@@ -6,11 +6,11 @@ use std::str::FromStr;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Algorithms {
-    /// Those that the library offers for the call.
+    /// Every algorithm that the library's heuristic offers for the call.
     #[default]
     All,
     First,
-    /// Its offers, and then at most this many of the configurations that a tuner could pick.
+    /// Those, and then at most this many of the configurations that a tuner could pick.
     Every(u32),
     Named(Configuration),
 }
@@ -20,7 +20,7 @@ pub enum Algorithms {
 pub enum Selection {
     /// The library is asked for just one, as frameworks ask, which takes it far less time.
     Best,
-    /// By its place among the library's offers.
+    /// By its index in the heuristic's results.
     Offer(usize),
     Forced(Configuration),
 }
@@ -41,7 +41,7 @@ pub struct UnknownAlgorithms(String);
 impl Algorithms {
     pub const MOST_CONFIGURATIONS: u32 = 1 << 16;
 
-    /// The one whose output a point's digest is of, and that is timed or soaked.
+    /// The algorithm that is timed or soaked, and whose output gives the point's digest.
     pub fn first(self) -> Selection {
         match self {
             Self::All | Self::Every(_) => Selection::Offer(0),
@@ -98,13 +98,13 @@ impl Configuration {
         usize::try_from(self.0[Self::SPLIT]).is_ok_and(|split| split > k.max(1))
     }
 
-    /// With only the fields that a record names an offer by.
+    /// Keeps only the fields with which a record names one of the heuristic's results.
     pub fn abridged(mut self) -> Self {
         self.0[Self::SWIZZLE..].copy_from_slice(&Self::USUAL.0[Self::SWIZZLE..]);
         self
     }
 
-    /// The place and the value of each field after the id that is not as usual. To the API, 0 splits are 1.
+    /// The index and the value of each field, other than the id, that is not the default. The API takes 0 splits as 1.
     pub fn settings(self) -> impl Iterator<Item = (usize, i32)> {
         self.0.into_iter().enumerate().skip(1).filter(|&(place, value)| value != 0 && value != Self::USUAL.0[place])
     }

@@ -37,7 +37,7 @@ impl Arithmetic {
         }
     }
 
-    /// The weakest arithmetic that any lawful library has. Data is budgeted for it.
+    /// The least precise arithmetic that a conforming library may have. Exact data is chosen to stay exact in it.
     pub fn weakest(signature: Signature, math: Math) -> Self {
         let standard = Self::standard(signature);
         Self {

@@ -46,7 +46,7 @@ named_enum! {
 }
 
 named_enum! {
-    /// Where, or amid what, a library is called.
+    /// The thread, process or stream state in which a library is called.
     #[derive(Default)]
     pub enum CallContext("calling context") {
         #[default]
@@ -114,12 +114,12 @@ pub struct Conditions {
     /// The record keeps this many of the output's elements, for comparing with other runs.
     pub keep: Option<u16>,
     pub invalid: Option<Invalid>,
-    /// The call is this operation, for which the problem only stands.
+    /// The call is this tile operation, and the problem is only an equivalent product for the oracle.
     pub tile: Option<Tile>,
 }
 
 impl Conditions {
-    /// Whether the library is called once before the call that is judged, which then needs the device to itself.
+    /// Whether an extra call is made before the one that is judged. Such a point needs the device to itself.
     pub fn is_rehearsed(&self, problem: &Problem) -> bool {
         self.context.needs_gpu() || self.sub_batch.is_some() || problem.sms.is_some()
     }

@@ -24,6 +24,7 @@ impl Effect {
         !matches!(self, Self::Crash | Self::Hang | Self::Refusal)
     }
 
+    /// Whether only the low bits are wrong.
     pub fn is_slight(self) -> bool {
         matches!(self, Self::Rounding | Self::RoundedTowardZero)
     }

@@ -22,14 +22,14 @@ named_enum! {
 }
 
 named_enum! {
-    /// Which points go through an entry point that has a twin, and so most likely the same kernels.
+    /// How many points go through an entry point that most likely runs the same kernels as another one, its twin.
     #[derive(Default)]
     pub enum Twins("choice of twins") {
         #[default]
         All = "all",
-        /// A 64-bit entry point gets an eighth of the shapes, and whatever only it can express.
+        /// `cublasSgemm_64` runs one shape in eight, and those too large for `cublasSgemm`, which runs all the others.
         Sampled = "sampled",
-        /// Likewise, and the Fortran twin of a CBLAS call gets only an eighth of the large shapes.
+        /// Likewise, and `sgemm_` runs only one large shape in eight, since `cblas_sgemm` runs them all.
         Few = "few",
     }
 }

@@ -171,14 +171,14 @@ pub struct Problem {
     pub epilogue: Epilogue,
     pub scales: Scales,
     pub scaling: Option<Scaling>,
-    /// Whether the call has the outputs of these names.
+    /// Whether the call also outputs the values before the activation (`aux`), and their largest magnitude after it (`amax`).
     pub aux: bool,
     pub amax: bool,
     pub storage: Storage,
     pub pointer_mode: PointerMode,
     /// Bytes, for an API that takes one. A heuristic offers no algorithm that needs more.
     pub workspace: usize,
-    /// How many of the device's SMs are free. A library that can be told so is.
+    /// How many of the device's SMs are free. The library is told, if its API allows that.
     pub sms: Option<u16>,
     /// Whether the library is allowed atomics, if it is told.
     pub atomics: Option<bool>,
@@ -207,13 +207,13 @@ impl Problem {
         }
     }
 
-    /// That an element of the tensor takes in memory.
+    /// The bits that one element of the tensor takes in memory.
     #[inline]
     pub fn bits(&self, role: impl Into<Role>) -> usize {
         self.element(role).bits().max(if self.storage.unpacked { 8 } else { 0 })
     }
 
-    /// That hold this many of the tensor's elements.
+    /// The bytes that hold this many of the tensor's elements.
     #[inline]
     pub fn bytes(&self, role: impl Into<Role>, count: usize) -> usize {
         count.saturating_mul(self.bits(role)).div_ceil(8)
@@ -228,7 +228,7 @@ impl Problem {
         role.quantised_input().filter(|input| self.block(*input).is_some())
     }
 
-    /// How many blocks one matrix of an input has: across, and along k.
+    /// How many blocks one matrix of an input has: along m or n, and along k.
     pub fn block_counts(&self, group: &Group, input: Operand) -> [usize; 2] {
         let outers = if input == Operand::A { group.m } else { group.n };
         self.block(input).unwrap_or(Block::TENSOR).counts(outers, group.k)
@@ -245,12 +245,12 @@ impl Problem {
         self.scaling.is_some() || self.signature.is_quantised()
     }
 
-    /// Whether there is more to its results than one matrix of C's type.
+    /// Whether it has an auxiliary output or amax, or an FP8 output, whose type differs from C's.
     pub fn has_more_outputs(&self) -> bool {
         self.aux || self.amax || self.signature.c.is_fp8()
     }
 
-    /// Otherwise a library that can manage a workspace of its own is left to do so.
+    /// Whether the case sets the workspace's size. If not, a library that can allocate its own is left to do so.
     pub fn names_workspace(&self) -> bool {
         self.workspace != Self::USUAL_WORKSPACE
     }
@@ -262,7 +262,7 @@ impl Problem {
             .with(Role::EmulatedBits, self.math == Math::Emulated)
     }
 
-    /// Its scales, zero points and further outputs.
+    /// Those that it has of the scales, the zero points, the auxiliary output and amax.
     pub fn optional_tensors(&self) -> RoleSet {
         let has_scale = |input, scale: Option<f32>| scale.is_some() || self.block(input).is_some();
         RoleSet::default()
@@ -379,7 +379,7 @@ impl Problem {
         }
     }
 
-    /// Elements from each place of a matrix in the group to the next.
+    /// The distance, in elements, between matrices of the group that are neighbours in memory.
     pub fn pitch(&self, group: &Group, role: Role) -> usize {
         self.stride(role).map_or(0, |stride| match self.batching {
             // Each matrix's scales follow those of the one before.

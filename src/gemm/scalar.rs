@@ -24,7 +24,7 @@ impl Scalar {
         self == Self::ZERO
     }
 
-    /// In the part that is further off. `None` unless it is finite.
+    /// For a complex number, that of the part with the larger error. `None` unless the result is finite.
     pub fn relative_error(self, expected: Self) -> Option<f32> {
         let error = (self.re - expected.re).abs().max((self.im - expected.im).abs());
         Some((error / expected.re.abs().max(expected.im.abs())) as f32).filter(|ratio| ratio.is_finite())

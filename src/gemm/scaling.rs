@@ -14,11 +14,11 @@ pub struct Block {
     pub depth: u16,
 }
 
-/// Those of A and of B. `None` for an input that has no scales.
+/// The block shapes of A and of B. `None` for an input that has no scales.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Blocks(pub [Option<Block>; 2]);
 
-/// An input's value is its block's scale times its element less its block's zero point.
+/// Each value of an input is scale × (element − zero point), with the scale and the zero point of its block.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scaling {
     pub blocks: Blocks,
@@ -39,12 +39,12 @@ pub struct Storage {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub enum ScaleLayout {
-    /// The blocks along k lie side by side.
+    /// The scales are contiguous along k.
     #[default]
     AlongK,
     /// The same, and each such run is padded to a multiple of 4.
     AlongKPadded,
-    /// The blocks at one place along k lie side by side.
+    /// The scales are contiguous along m for A, and along n for B.
     AlongOuter,
     /// cuBLASLt's whole tiles of 128 rows by 4 blocks. Their padding must be zero.
     Tiled,
@@ -60,11 +60,11 @@ pub struct UnknownScaling(String);
 impl Block {
     pub const TENSOR: Self = Self { outer: 0, depth: 0 };
     pub const ROW: Self = Self { outer: 1, depth: 0 };
-    /// Of the MX formats, and of NVFP4.
+    /// The block of the MX formats. NVFP4's follows.
     pub const MX: Self = Self { outer: 1, depth: 32 };
     pub const NV: Self = Self { outer: 1, depth: 16 };
 
-    /// How many there are across, and along k. The last of each may be ragged.
+    /// How many blocks there are along m or n, and along k. The last of each may be partial.
     pub fn counts(self, outers: usize, k: usize) -> [usize; 2] {
         [(outers, self.outer), (k, self.depth)]
             .map(|(size, side)| if side == 0 { 1 } else { size.div_ceil(side.into()) })
@@ -80,7 +80,7 @@ impl Blocks {
         *self.0.get(input as usize)?
     }
 
-    /// That of the MX formats or of NVFP4 where the blocks are theirs, and otherwise f32.
+    /// The default type of the scales: e8m0 for MX blocks, e4m3 for NVFP4's, and otherwise f32.
     pub fn usual_element(self, signature: Signature) -> ElementType {
         let are_all = |block| self.0.iter().flatten().all(|each| *each == block);
         match () {

@@ -72,7 +72,7 @@ impl Signature {
         Self { a, b, c, compute: compute.unwrap_or(usual_compute(c)) }
     }
 
-    /// The real ones that each term of a sum takes.
+    /// The real multiply-adds in each term of a dot product.
     pub fn multiply_adds(self) -> f64 {
         if self.is_complex() { 4.0 } else { 1.0 }
     }

@@ -1,4 +1,6 @@
 //! One matrix as it lies in memory.
+//!
+//! Throughout the crate, a *line* is a column of a column-major matrix, or a row of a row-major one.
 
 use serde::{Deserialize, Serialize};
 
@@ -50,7 +52,7 @@ impl Stored {
         self.length.saturating_mul(self.lines)
     }
 
-    /// The least ld, unless that is 0.
+    /// The smallest ld that holds a line. For an empty line it is 0, where BLAS demands 1.
     pub fn tight_ld(self) -> usize {
         self.length.saturating_mul(self.step.distance())
     }
@@ -87,7 +89,7 @@ impl Stored {
         })
     }
 
-    /// From line to line, and within one.
+    /// The signed strides in elements: between lines, and within a line.
     pub fn strides(self) -> [i64; 2] {
         [if self.step.flipped { -(self.ld as i64) } else { self.ld as i64 }, self.step.elements.into()]
     }

@@ -4,7 +4,7 @@ use super::field::hash;
 use super::reference::Reference;
 use std::collections::BTreeSet;
 
-/// Of a call's first product.
+/// Error statistics for the first product of a call.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Accuracy {
     /// The parts of each kept element, in storage order.
@@ -17,7 +17,7 @@ pub struct Accuracy {
 
 /// Which of these many elements are kept. Records of every release must agree on it.
 pub fn kept_places(elements: usize, wanted: usize) -> BTreeSet<usize> {
-    // One from each of equal stretches, at a place that no tile size is in step with.
+    // One from each of `count` equal ranges, at a hashed offset so that they do not line up with any tile size.
     let count = wanted.min(elements);
     let start = |stretch: usize| stretch * elements / count;
     (0..count)

@@ -26,8 +26,8 @@ pub struct Budget {
     sparsity: Option<Sparsity>,
 }
 
-/// Each output keeps one product in 2^`period_bits`. The classes are shared among the rows,
-/// then the columns, and what is left over among successive rounds.
+/// Positions along k fall into 2^`period_bits` classes, and each output element has non-zero products in only one.
+/// The row chooses the low bits of that class, the column the next, and the round the rest.
 #[derive(Clone, Copy, Debug)]
 struct Sparsity {
     period_bits: u32,
@@ -38,7 +38,7 @@ struct Sparsity {
 }
 
 impl Budget {
-    /// Small integers whose sums fit the weakest lawful arithmetic.
+    /// Small integers whose sums are exact in the least precise arithmetic that a library may have.
     pub fn small(constraints: &Constraints) -> Self {
         // Integer libraries may scale in f32.
         let bits = constraints.weakest.sum_bits(constraints.signature).min(if constraints.signature.c.is_integer() {

@@ -1,7 +1,7 @@
 //! Version 2 of an output's digest: a weighted sum of its elements, which a device can compute in parallel.
 //!
 //! It is Σ wᵢ vⱼ dᵢⱼ modulo 2^64, where dᵢⱼ is element i of stored line j as a whole number of units, and the weights
-//! are odd hashes. Bundles depend on it, and on which rounds have it.
+//! are odd hashes. Stored certification bundles depend on it, and on which rounds use it.
 
 use super::field::{derive, hash};
 use super::round::{BatchMember, Round};
@@ -59,7 +59,7 @@ impl Checksum {
         })
     }
 
-    /// Of whole lines, from line `first` on.
+    /// The checksum of whole lines, from line `first` on.
     pub fn of_lines(&self, first: usize, values: &[f64]) -> u64 {
         let of_line = |(values, line)| {
             weight(self.line_key, line).wrapping_mul(weighted_sum(&self.weights, values, self.scale, self.limit))

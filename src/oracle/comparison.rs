@@ -40,7 +40,7 @@ pub struct Comparison {
     pub extent: Option<[(usize, usize); 3]>,
     pub map: Option<Box<WrongMap>>,
     pub stray_writes: Option<StrayWrites>,
-    /// Of the output's values, whatever the sign of a zero or the payload of a NaN.
+    /// A hash of the output's values, which ignores the sign of a zero and the payload of a NaN.
     pub digest: u64,
     /// The digest is of version 2.
     pub is_checksum: bool,
@@ -54,7 +54,7 @@ pub struct Comparison {
     pub accuracy: Option<Box<Accuracy>>,
 }
 
-/// The digest of a point's outputs so far, which begins as 0, with one more. Bundles depend on it.
+/// Adds one output's digest to a point's running digest, which begins as 0. Stored bundles depend on this formula.
 pub fn chain_digest(earlier: u64, output: u64) -> u64 {
     earlier.rotate_left(5).wrapping_add(output)
 }

@@ -11,7 +11,7 @@ pub const FROM_ZERO_POINT: i32 = 4;
 /// Drawn scales are lowered by at least this many binades between them, so that no two multiply to 1.
 const LEAST_DROP: i32 = 3;
 
-/// One group of a problem, as data design sees it.
+/// What decides the data for one group of a problem.
 #[derive(Clone, Copy)]
 pub struct Constraints<'a> {
     pub problem: &'a Problem,
@@ -38,7 +38,7 @@ impl<'a> Constraints<'a> {
         }
     }
 
-    /// The products in an output that count.
+    /// The number of products in each output element: k, or 0 if alpha is 0.
     pub fn depth(&self) -> usize {
         if self.alpha.is_zero() { 0 } else { self.group.k }
     }
@@ -92,18 +92,18 @@ impl<'a> Constraints<'a> {
         self.problem.element(Role::ScaleA).format().expect("a scale is a float")
     }
 
-    /// The most that factors of 1 or 2 make of a product.
+    /// The largest factor by which generated scales, each 1 or 2, multiply a product.
     pub fn scale_weight(&self) -> f64 {
         INPUTS.iter().map(|&input| if self.draws_scales(input) { 2.0 } else { 1.0 }).product()
     }
 
-    /// The accumulator's bits that go to a library which sums the elements and the zero points apart.
+    /// The accumulator bits to reserve for a library that sums the elements and the zero points separately.
     pub fn zero_point_bits(&self) -> u32 {
         let having = INPUTS.into_iter().filter(|&input| self.problem.has_zero_points(input));
         having.map(|input| self.problem.element(input).bits() as u32 + 1).sum()
     }
 
-    /// The plainest: each drawn scale is 1 or 2, and each zero point lies in the middle of the range of 4 bits.
+    /// The simplest quantisers: each drawn scale is 1 or 2, and each zero point lies in the middle of the range of 4 bits.
     pub fn quantisers(&self) -> Quantisers {
         let of = |input: Operand| {
             let least = self.problem.element(input).range().0.max(-8.0) as i32;
@@ -121,7 +121,7 @@ impl<'a> Constraints<'a> {
         self.problem.scaling.map(|_| Box::new(INPUTS.map(of)))
     }
 
-    /// The input whose scales lower all the sums, and by how many binades. Those are multiples of 2^`quantum` up to `largest`.
+    /// The input whose scales lower all the sums, and by how many binades. The sums are multiples of 2^`quantum` up to `largest`.
     pub fn drop_by_scales(&self, quantum: i32, largest: f64) -> Option<(Operand, i32)> {
         let (input, sums) = (INPUTS.into_iter().rfind(|&input| self.draws_scales(input))?, self.sum_format()?);
         let wanted = LEAST_DROP.max(binade(largest).0 + 1 - sums.max_exponent());

@@ -1,4 +1,4 @@
-//! The design of each kind of data for one group: the fields, and what is known of their sums.
+//! The recipe for each kind of generated data (exact, mantissa, real and so on), for products that are not quantised.
 
 use super::budget::Budget;
 use super::constraints::Constraints;
@@ -78,8 +78,8 @@ fn full_range(constraints: &Constraints) -> Recipe {
     recipe
 }
 
-/// Each output is one product, or beta times one element of C, and needs all the bits there are:
-/// those of A, of B, of both by halves, or of the scalars where those are no mere shifts.
+/// Each output is one product, or beta times one element of C, and needs a full mantissa. In turn A supplies the bits,
+/// then B, then each supplies half. If alpha is no power of two, it supplies them instead.
 fn mantissa(constraints: &Constraints, round: usize, key: u32) -> Recipe {
     let (input, sum) = (constraints.input_bits(), constraints.weakest.accumulator_bits);
     let bits = match round % 3 {

@@ -1,5 +1,5 @@
-//! Whether a `should` clause explains a wrong element: `subnormals` explains only what flushing can
-//! do to it, and `specials` only what an Inf, a NaN or an overflow among its own terms can.
+//! Decides whether a wrong element breaks only a `should` clause, and so is a warning. That is `subnormals` if flushing
+//! to zero could have given its value, and `specials` if an Inf, a NaN or an overflow among its own terms could.
 //! `docs/contract.md` derives each rule.
 
 use super::bound::Bound;

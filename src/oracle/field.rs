@@ -7,7 +7,7 @@ use crate::gemm::{ElementType, Format, Group, Operand, Problem, Values, codec, p
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-/// The coordinate that changes along a line.
+/// The coordinate that changes along a contiguous row or column.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Along {
     Outer,
@@ -23,6 +23,7 @@ pub(super) fn along(problem: &Problem, group: &Group, operand: Operand) -> Along
     }
 }
 
+/// How the values are drawn, before any mask or scaling.
 #[derive(Clone, Debug, Default)]
 pub enum Distribution {
     #[default]
@@ -83,6 +84,7 @@ pub struct NonFiniteValues {
     pub infinity: f64,
 }
 
+/// All that decides the values of one operand. `key` is the seed of its hash.
 #[derive(Clone, Debug, Default)]
 pub struct Field {
     pub key: u32,

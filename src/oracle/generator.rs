@@ -14,7 +14,7 @@ pub const SAMPLES: usize = 3;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Generator {
     pub groups: Vec<GroupGenerator>,
-    /// Of the checksum's weights.
+    /// The seed of the checksum's weights.
     pub key: u32,
     pub samples: [SampledElement; SAMPLES],
 }
@@ -50,7 +50,7 @@ pub struct GroupGenerator {
 /// What a device has measured of an output. It is all that crosses the bus for a right one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct OutputSummary {
-    /// These two show that it was made for this call. Otherwise a kernel that never ran would compare 0 with 0.
+    /// This and `elements` prove that the summary is of this call. Otherwise a kernel that never ran would compare 0 with 0.
     pub nonce: u64,
     pub elements: u64,
     /// Elements that are no whole number of units in range, such as poison.
@@ -94,7 +94,7 @@ impl OutputSummary {
             && self.samples.iter().map(value).eq(generator.samples.map(|sample| sample.value))
     }
 
-    /// For one that is right: what the host would have found.
+    /// The comparison that the host would have made, for a summary that passed [`Self::is_right`].
     pub fn comparison(&self) -> Comparison {
         Comparison {
             checked: self.elements as usize,

@@ -1,14 +1,16 @@
 //! Makes a point's data and judges a library's output. Pure: no FFI, no I/O, no vendor's BLAS.
 //! `docs/contract.md` derives the budgets and bounds used here.
 //!
-//! A `round` has a `recipe` for each group: a `field` of values for each operand, and `facts` about
-//! their sums. `fill` writes the fields out. `judge` holds an output against a `reference` or a
-//! `projection`, exactly or within the `bound` that follows from the facts. A wrong element breaks a
-//! `must` unless it has an `excuse`.
+//! 1. A `round` is one set of input data for a point. It has a `recipe` for each group of products, which comes from
+//!    `design`, from `quantised` if there are block scales or narrow types, or from `given` if the suite lists the values.
+//! 2. A recipe has a `field` for each operand, which computes any element from its position, and `facts`, such as how
+//!    many bits a partial sum can need. An input with block scales also has a `quantiser`.
+//! 3. `fill` writes those values into the tensors' buffers.
+//! 4. `judge` compares the output with the `reference` product, exactly or within the error `bound`. A large exact
+//!    product is checked faster by a random `projection` (Freivalds' method).
+//! 5. A wrong element fails a `must` clause, unless `excuse` finds that flushing or overflow explains it.
 //!
-//! In a `quantised` product, an input with scales also has a `quantiser`, which makes them.
-//!
-//! A device makes a large exact round from its `generator`, and reports the output's `checksum`.
+//! For a large exact round, the device makes the data itself from a `generator`, and reports the output's `checksum`.
 
 mod accuracy;
 mod bound;

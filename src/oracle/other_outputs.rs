@@ -48,7 +48,7 @@ impl Round {
         [least, greatest]
     }
 
-    /// For a reproducer: each further output that the round has, with its elements in storage order.
+    /// For a reproducer: the auxiliary output and amax, if the round has them, with their elements in storage order.
     pub fn expected_further(&self, arithmetic: &Arithmetic) -> Vec<(Role, Vec<Expected>)> {
         let aux = self.problem.aux.then(|| (Role::Aux, self.of_aux().expected(Operand::D, arithmetic)));
         let amax = self.problem.amax.then(|| {

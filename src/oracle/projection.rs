@@ -1,4 +1,4 @@
-//! Checks a large exact product in O(mk + kn + mn).
+//! Checks a large exact product in O(mk + kn + mn), by Freivalds' method.
 //!
 //! With random odd weights w, each stored line c of the output must satisfy
 //! w·c = alpha (wᵀX)·y + beta w·c₀ + w·bias in integers modulo 2^64. One wrong element always breaks that,

@@ -1,4 +1,4 @@
-//! The design of each kind of data for a quantised product, in which every scale and every zero point must matter.
+//! The recipe for each kind of data for a quantised product, in which every scale and every zero point must matter.
 
 use super::budget::Budget;
 use super::constraints::{Constraints, FROM_ZERO_POINT, INPUTS};

@@ -29,7 +29,8 @@ pub enum Factor {
     Drawn { bits: u32 },
 }
 
-/// A power of two along k. A's scales are multiplied by it, and B's divided.
+/// A power of two that varies along k. A's scales are multiplied by it and B's divided, so it cancels in each product
+/// unless a kernel pairs the wrong scales.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Swing {
     pub key: u32,
@@ -45,7 +46,7 @@ pub struct Swing {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[repr(C)]
 pub struct IntegerQuantiser {
-    /// The block's, and the swing's period. One that spans the matrix is longer than any.
+    /// The block's two sides, and the swing's period. `u32::MAX` spans the whole matrix.
     sides: [u32; 3],
     key: u32,
     is_drawn: u32,

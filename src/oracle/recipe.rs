@@ -12,7 +12,7 @@ pub struct Recipe {
     pub quantisers: Quantisers,
 }
 
-/// Those of A and of B, where the problem has a scaling.
+/// The quantisers of A and of B, where the problem has a scaling.
 pub type Quantisers = Option<Box<[Option<Quantiser>; 2]>>;
 
 impl Recipe {

@@ -28,10 +28,9 @@ pub struct Round {
 /// One product of a call.
 #[derive(Clone, Copy)]
 pub(super) struct BatchMember {
-    /// Its place in the whole call.
+    /// Its index in the whole call.
     pub index: usize,
     pub group: usize,
-    /// Its place in its group.
     pub index_in_group: usize,
     /// Where its matrix begins in the operand at hand, in elements.
     pub start: usize,

@@ -1,4 +1,4 @@
-//! Makes a call where programs make theirs: on a thread of its own, amid signals, in an OpenMP region or in a forked child.
+//! Calls a library as real programs do: on a new thread, while signals arrive, in an OpenMP region or in a forked child.
 
 use super::{Limit, crash_handler, mapped_files};
 use crate::gemm::CallContext;
@@ -11,7 +11,7 @@ use std::time::Duration;
 
 /// What musl gives a thread unless it asks for more.
 pub const SMALL_STACK: usize = 128 << 10;
-/// How deep a call's use of the stack is measured, and the part at the top that is left to our own frames.
+/// Stack use is measured by filling this much with a pattern, except for the top, which holds our own frames.
 const PAINTED: usize = 4 << 20;
 const UNPAINTED: usize = 16 << 10;
 const PAINT: u64 = 0xa5a5_a5a5_a5a5_a5a5;
@@ -28,7 +28,7 @@ pub enum NoContext {
     Thread(#[from] std::io::Error),
 }
 
-/// Also says what the call did to its caller that the context watches for.
+/// Returns the call's result, and a message if it used too much stack or raised a flag in a context that checks that.
 pub fn run<T: Send>(context: CallContext, call: impl FnOnce() -> T + Send) -> Result<(T, Option<String>), NoContext> {
     Ok(match context {
         CallContext::NewThread => (on_new_thread(call)?, None),
@@ -96,7 +96,7 @@ fn measure_stack<T>(call: impl FnOnce() -> T) -> (T, Option<String>) {
     )
 }
 
-/// Those that NumPy turns into warnings. "Inexact" is left out, since a library may well divide to choose its blocks.
+/// Checks the floating-point exception flags that NumPy turns into warnings. "Inexact" is left out, since a library may well divide to choose its blocks.
 fn watch_flags<T>(call: impl FnOnce() -> T) -> (T, Option<String>) {
     const FLAGS: [i32; 4] = if cfg!(target_arch = "x86_64") { [1, 4, 8, 16] } else { [1, 2, 4, 8] };
     // SAFETY: these are the C library's own, and take any number.

@@ -1,5 +1,5 @@
-//! Messages, each with at most one file, over a socket of their own. A library's output on the
-//! standard streams cannot get into it.
+//! The socket between the harness and a worker. Each message may carry one file descriptor.
+//! It is apart from stdout and stderr, so nothing that a library prints can get into it.
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::net::{

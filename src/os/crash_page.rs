@@ -1,4 +1,4 @@
-//! A page on which a worker keeps what the harness must know if the worker dies.
+//! Shared memory in which a worker keeps what the harness must know if it dies: the current call, its tensors and the fault.
 
 use super::fault::AccessKind;
 use super::{GUARD_BYTES, Limit, Reservation, sealed_file};

@@ -1,10 +1,11 @@
-//! What the kernel shows of a GPU, whether or not its driver works.
+//! Whether the host has a GPU, going by sysfs and `/dev`, even if its driver is broken.
 
 use std::path::Path;
 
-/// A PCI vendor, and how the class begins. AMD's VGA class is left out, since many CPUs have such a device built in.
+/// PCI vendor ids, each with a prefix of the device class. AMD's VGA class is left out, since many CPUs have such a device built in.
 const CARDS: [(&str, &str); 3] = [("0x10de", "0x03"), ("0x1002", "0x0380"), ("0x1002", "0x12")];
 
+/// Names a PCI device or a device file that shows a GPU to be there.
 pub fn sign_of_a_card() -> Option<String> {
     evidence_under(Path::new("/"))
 }

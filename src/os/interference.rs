@@ -13,7 +13,7 @@ use std::time::Instant;
 pub struct Interference {
     /// The time that waiting for processors may have cost, in nanoseconds.
     pub waited: u64,
-    /// The time of the yardstick, before or after, whichever was longer.
+    /// The time of a fixed CPU benchmark, run before and after the call: the longer of the two, in nanoseconds.
     pub yardstick: u64,
 }
 
@@ -67,7 +67,7 @@ fn waits() -> BTreeMap<OsString, u64> {
     std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten().filter_map(wait).collect()
 }
 
-/// Tiny products, since of all sizes they suffer most from a busy sibling.
+/// Times a fixed set of tiny products, since of all sizes they suffer most from a busy sibling hyperthread.
 fn yardstick() -> u64 {
     const SIDE: usize = 8;
     let (input, mut output) = ([1.0; SIDE * SIDE], [0.0; SIDE * SIDE]);

@@ -50,7 +50,7 @@ pub fn become_worker() -> io::Result<Channel> {
 pub struct WorkerStreams {
     output: CapturedOutput,
     channel: RawFd,
-    /// How far the captured output has come.
+    /// How many bytes of output have been captured.
     position: Mutex<u64>,
 }
 
@@ -87,8 +87,8 @@ impl WorkerStreams {
         *position
     }
 
-    /// The position of the captured output once the C library's buffers are empty, or else what the
-    /// library has closed. It takes one system call if nothing was printed.
+    /// Flushes C's stdio and returns the position of the captured output. The error says which of our file descriptors
+    /// the library has closed. It takes one system call if nothing was printed.
     pub fn after_call(&self) -> Result<u64, &'static str> {
         let watched = [self.output.files()[0].as_raw_fd(), libc::STDOUT_FILENO, libc::STDERR_FILENO, self.channel];
         let mut watched = watched.map(|fd| libc::pollfd { fd, events: libc::POLLIN, revents: 0 });

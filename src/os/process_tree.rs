@@ -1,10 +1,10 @@
-//! This process among the others: when it began, and which it has started.
+//! This process's age and its child processes, from `/proc`.
 
 use rustix::process::{Pid, Signal, getpid, kill_process};
 use std::fs;
 use std::time::Duration;
 
-/// Since the fork, which may have come long before the `exec`.
+/// The time since the fork, which may have come long before the `exec`.
 pub fn process_age() -> Option<Duration> {
     let (status, uptime) = (fs::read_to_string("/proc/self/stat").ok()?, fs::read_to_string("/proc/uptime").ok()?);
     let ticks: f64 = status.rsplit_once(')')?.1.split_whitespace().nth(19)?.parse().ok()?;

@@ -1,4 +1,5 @@
-//! The checksum at the end of an output file, by which this program knows its own unedited work, also in a copy.
+//! The checksum at the end of each output file. It shows that gemm-cts wrote the file and no one has edited it since,
+//! so that it is safe to replace.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};

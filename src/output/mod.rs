@@ -40,7 +40,7 @@ pub enum OutputError {
     Failed { path: PathBuf, source: io::Error },
 }
 
-/// Why a file is not replaced.
+/// Why an existing file is not replaced.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Occupant {
     #[error("it has been edited since gemm-cts wrote it")]

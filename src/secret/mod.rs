@@ -1,6 +1,6 @@
 //! Keeps the values of secret variables, such as licence keys, out of everything that this program writes.
 //!
-//! A secret is hidden where it comes in: where a target's variables are recorded, where a library's words become text,
+//! A secret is hidden where it comes in: where a target's variables are recorded, where a library's messages are captured,
 //! and where a stored record is read. Reports then need no care of their own.
 
 mod recognise;
@@ -17,7 +17,7 @@ pub const HIDDEN: &str = "<secret>";
 /// may have been cut short.
 const LONG: usize = 8;
 
-/// Those of this process's environment, which a worker inherits, and those that it has given to a worker.
+/// The secrets in this process's environment, which workers inherit, and in the variables that it sets for them.
 static OWN: LazyLock<RwLock<Secrets>> = LazyLock::new(|| {
     let mut secrets = Secrets::default();
     std::env::vars_os().for_each(|(name, value)| secrets.add(&name.to_string_lossy(), &value.to_string_lossy()));

@@ -14,13 +14,13 @@ pub fn check(point: &Point) -> Result<(), ValidationError> {
         && problem.scaling.is_none()
         && matches!(kind, Some(Spread | Specials | Overflow | Subnormals | HeavyTailed))
     {
-        return invalid(&["data"], format!("{signature} products have no such data; it needs a floating-point type"));
+        return invalid(&["data"], format!("this kind of data needs a floating-point type, which {signature} is not"));
     }
     let has_plain_floats = !signature.c.is_integer() && !problem.is_quantised() && !problem.has_more_outputs();
     if kind == Some(HeavyTailed) && !has_plain_floats {
         return invalid(
             &["data"],
-            "heavy-tailed data needs floats of 8 bits or more, with no `scaling` and no further output",
+            "heavy-tailed data needs floats of 8 bits or more, and no `scaling`, `aux`, `amax` or FP8 output",
         );
     }
     if point.conditions.keep.is_some()
@@ -35,7 +35,7 @@ pub fn check(point: &Point) -> Result<(), ValidationError> {
     {
         return invalid(
             &["data"],
-            "overflow data needs alpha = 1 or -1 and beta = 0, or the order of the sum would decide",
+            "overflow data needs alpha = 1 or -1 and beta = 0, since otherwise the result depends on the order of summation",
         );
     }
     if problem.epilogue != Epilogue::None
@@ -71,7 +71,7 @@ pub fn check(point: &Point) -> Result<(), ValidationError> {
     if signature.c.is_integer() && !surely_fits && !Round::new(point, 0, 0).fits_its_integers() {
         return invalid(
             &["alpha", "beta", "data"],
-            "the sums could pass 32 bits, and no library specifies what happens then",
+            "the sums could overflow 32 bits, and no library specifies what happens then",
         );
     }
     Ok(())

@@ -22,18 +22,18 @@ pub fn check(point @ Point { problem, conditions, .. }: &Point) -> Result<(), Va
     match () {
         () if conditions.float_state != FloatState::Default && !rounds_nothing() => invalid(
             &["float_state"],
-            "another floating-point state needs exact data and scalars that fit it, since the bounds assume the default",
+            "a `float_state` other than `default` needs exact data, with a k, alpha and beta for which nothing rounds, since the tolerances assume rounding to nearest",
         ),
         () if matches!(context, CallContext::ClearFlags | CallContext::AfterFork) && !rounds_nothing() => invalid(
             &["context"],
-            format!("`{context}` needs exact data and scalars that fit it, so that nothing is rounded"),
+            format!("`{context}` needs exact data, with a k, alpha and beta for which nothing rounds"),
         ),
         () if conditions.invalid.is_some() && (!is_single || is_small()) => {
             invalid(&["invalid"], "an invalid call needs a single product with m, n and k of at least 2")
         }
         () if is_called_twice && (point.callers > 1 || conditions.invalid.is_some()) => invalid(
             &["callers", "invalid"],
-            "`sms`, `sub_batch`, `after-fork` and the contexts of a GPU need one caller and a valid call",
+            "`sms`, `sub_batch` and the contexts `after-fork`, `graph`, `late-inputs` and `competing-kernel` need one caller, and no `invalid`",
         ),
         () if context == CallContext::LateInputs && has_wide_gaps() => {
             invalid(&["context"], "`late-inputs` takes no operand that is mostly padding")
@@ -42,14 +42,14 @@ pub fn check(point @ Point { problem, conditions, .. }: &Point) -> Result<(), Va
             invalid(&["sms"], format!("`sms` runs a kernel of its own beside the call, so it cannot have `{context}`"))
         }
         () if conditions.half_offset && !problem.signature.is_complex() => {
-            invalid(&["half_offset"], "only a complex element has halves")
+            invalid(&["half_offset"], "only a complex element can be offset by half its size")
         }
         () if problem.math == Math::Emulated && problem.signature.compute != Compute::F64 => {
             invalid(&["math", "compute"], "only f64 and cf64 can be emulated")
         }
         () if sub_batch.is_some() && (!has_plain_lines() || context.needs_gpu()) => invalid(
             &["sub_batch"],
-            "`sub_batch` needs a single product with no `scaling`, further output, `step`, `flip`, `alias` or context of a GPU",
+            "`sub_batch` needs a single product with no `scaling`, `aux`, `amax`, `step`, `flip`, `alias` or GPU `context`",
         ),
         () if sub_batch.is_some_and(|lines| lines as usize >= problem.stored(&problem.groups[0], Operand::C).lines) => {
             invalid(

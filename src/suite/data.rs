@@ -63,7 +63,7 @@ pub fn operands(given: &Given) -> impl Iterator<Item = &Values> {
     [&given.a, &given.b].into_iter().chain([&given.c, &given.bias, &given.expect].into_iter().flatten())
 }
 
-/// The least of a point that shows whether its `expect` is right. Without lists, one output stands for all.
+/// Shrinks a point as far as its `expect` can still be checked. If no operand is a list, one output element is enough.
 pub fn smallest_for_checking_expect(mut point: Point) -> Result<Point, ValidationError> {
     let Data::Given(given) = &point.data else { return Ok(point) };
     if given.expect.is_none() {
@@ -78,7 +78,7 @@ pub fn smallest_for_checking_expect(mut point: Point) -> Result<Point, Validatio
         Some((operand, most)) => invalid(
             &["data"],
             format!(
-                "`expect` cannot be checked: {operand} passes the limit of {most} elements. Leave `expect` out; \
+                "`expect` cannot be checked: {operand} exceeds the limit of {most} elements. Leave `expect` out; \
                  the result is judged without it too"
             ),
         ),
@@ -93,7 +93,7 @@ pub fn fit(data: &Data, problem: &Problem) -> Result<Data, ValidationError> {
         let element = problem.element(operand);
         let held = |value: &Scalar| match value.represent(element) {
             Some(value) => Ok(value),
-            None => invalid(&["data"], format!("`{name}` holds {value}, which {element} cannot")),
+            None => invalid(&["data"], format!("`{name}` holds {value}, which {element} cannot represent")),
         };
         match values {
             Values::All(value) => held(value).map(Values::All),

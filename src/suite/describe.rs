@@ -1,4 +1,4 @@
-//! The way back: a point as the keys of a case, and cases as a suite file.
+//! The inverse of parsing: writes a point as the keys of a case, and cases as a suite file.
 
 use crate::gemm::Operand::{A, B, C, D};
 use crate::gemm::{

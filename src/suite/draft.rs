@@ -1,4 +1,4 @@
-//! A point as its keys leave it, and the checks that turn it into a valid one.
+//! A point under construction. Each key of a case sets a field of the draft, and `resolve` fills in defaults and validates it.
 
 use super::error::{ValidationError, invalid};
 use super::limits::{LARGEST_SIZE, SIZE_KEYS, check_size, ld_keys};
@@ -81,10 +81,10 @@ impl Draft {
         }
     }
 
-    /// Its problem is a mere element until a library has said how large its tiles are.
+    /// The problem is 1x1x1 until a library has said how large its tiles are.
     fn tile(&self, data: &Data) -> Result<Point, ValidationError> {
         let Some(units) = self.units else {
-            return invalid(&["kind"], "a tile needs `units`, the threads that hold it");
+            return invalid(&["kind"], "a tile needs `units`, the number of threads that share it");
         };
         let mut point = Self { sizes: [Some(1); 3], ..self.clone() }.product(None, data)?;
         let (signature, beta) = (point.problem.signature, point.problem.groups[0].beta.re);
@@ -130,7 +130,7 @@ impl Draft {
         for draft in groups.unwrap_or(std::slice::from_ref(self)) {
             if draft.ld[D].is_some() {
                 if self.output == Output::InPlace {
-                    return invalid(&["ldd"], "an output in place has C's leading dimension");
+                    return invalid(&["ldd"], "an output in place has C's leading dimension, so it takes no `ldd`");
                 }
                 problem.output = Output::Separate;
             }
@@ -182,7 +182,10 @@ impl Draft {
         let batching = match (self.batching, has_groups, self.batch) {
             (None | Some(Batching::Grouped), true, _) => Batching::Grouped,
             (Some(_), true, _) => {
-                return invalid(&["batching"], "`groups` are always reached through pointers; leave `batching` out");
+                return invalid(
+                    &["batching"],
+                    "`groups` are always passed as arrays of pointers; leave `batching` out",
+                );
             }
             (None | Some(Batching::Single), false, None) => Batching::Single,
             (None, false, Some(_)) => Batching::Strided,

@@ -43,10 +43,10 @@ pub struct Suite {
     pub name: String,
     /// The argument that names it again: a built-in name, or a full path.
     pub origin: String,
-    /// Of the file's text.
+    /// The hash of the file's text.
     pub digest: blake3::Hash,
     pub cases: Vec<Case>,
-    /// The calls of its workload for which it has no case.
+    /// For an imported suite: how many logged calls have no case in it.
     pub unread_calls: u64,
 }
 

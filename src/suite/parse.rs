@@ -72,7 +72,9 @@ pub fn parse(document: &Document) -> Result<Suite, Diagnostic> {
             "suite" => {
                 name = parser.name(&at, value)?;
                 if name.contains('/') {
-                    return Err(document.error(&at, "a suite's name cannot hold `/`, which ends it in an id"));
+                    return Err(
+                        document.error(&at, "a suite's name cannot hold `/`, which separates the parts of an id")
+                    );
                 }
             }
             "version" if words::count(&parser.text(&at, value)?).ok() != Some(FORMAT_VERSION) => {
@@ -384,7 +386,7 @@ impl Parser<'_> {
                 .key_error(&math.at, "`compute` and `math` both name the same kind of mode; keep one"));
         }
         if let (Some(sample), None) = (find(&["sample", "cover"]), find(&["type"])) {
-            let message = format!("`{}` takes points for each `type`, which the case lacks", sample.key);
+            let message = format!("`{}` chooses points for each `type`, so the case needs that key", sample.key);
             return Err(self.document.key_error(&sample.at, message));
         }
         if let Some((strength, at)) = cover {
@@ -399,8 +401,9 @@ impl Parser<'_> {
         if case.sample.is_some() {
             Err(self.document.key_error(at, "`cover` and `sample` both choose the points; keep one"))
         } else if self.covered > MAX_COVERED {
-            let message =
-                format!("the file's covers have more than {MAX_COVERED} combinations, the limit; list fewer values");
+            let message = format!(
+                "the file's `cover` keys ask for more than {MAX_COVERED} combinations, the limit; list fewer values"
+            );
             Err(self.document.error(at, message))
         } else {
             Ok((case.combinations() < u64::MAX).then(|| cover::rows(&case.sizes(), strength)))

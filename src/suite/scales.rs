@@ -1,4 +1,4 @@
-//! The keys for scales, zero points and further outputs, and the rules by which they go with the others.
+//! The keys for scales, zero points, `aux` and `amax`, and which other keys they can be combined with.
 
 use super::error::{ValidationError, invalid};
 use crate::gemm::Operand::{A, B, C, D};
@@ -16,7 +16,7 @@ pub struct ScaleKeys {
     pub zero_points: bool,
 }
 
-/// A scalar as a type holds it. One that rounds to zero would make a different test.
+/// Rounds a scalar to a type. `None` if it does not fit, or if it rounds to zero, which would make a different test.
 pub fn round_scalar(value: Scalar, element: ElementType) -> Option<Scalar> {
     value.represent(element).filter(|held| held.is_zero() == value.is_zero())
 }
@@ -57,7 +57,7 @@ impl ScaleKeys {
                     format!("the `scaling` gives {operand} no scale; write `tensor` in place of its `none`"),
                 ),
                 Some(scale) if element == ElementType::E4m3 && scale.re < 0.0 => {
-                    invalid(keys, "an e4m3 scale has no sign")
+                    invalid(keys, "an e4m3 scale cannot be negative")
                 }
                 Some(scale) if operand == D && (!signature.c.is_fp8() || scale.is_zero()) => {
                     invalid(keys, "`scale_d` is for an FP8 output, and is not 0")
@@ -108,7 +108,7 @@ pub fn check(point: &Point) -> Result<(), ValidationError> {
         _ if !is_unusual => Ok(()),
         _ if problem.aliased || point.conditions.invalid.is_some() => invalid(
             &["alias", "invalid"],
-            "`alias` and `invalid` do not go with a scaling, a sub-byte or mixed input, or a further output",
+            "`alias` and `invalid` do not go with a scaling, a sub-byte or mixed input, `aux`, `amax` or an FP8 output",
         ),
         _ if signature.a.is_integer()
             && signature.b.is_integer()
@@ -119,7 +119,7 @@ pub fn check(point: &Point) -> Result<(), ValidationError> {
         }
         Some(kind @ (Specials | Overflow | Subnormals)) => invalid(
             &["data"],
-            format!("there is no {kind} data for a scaling, a sub-byte or mixed input, or a further output"),
+            format!("there is no {kind} data for a scaling, a sub-byte or mixed input, `aux`, `amax` or an FP8 output"),
         ),
         _ if problem.is_quantised() && !given_scales_fit(point) => invalid(
             &["scale_a", "scale_b"],
@@ -137,14 +137,14 @@ pub fn check(point: &Point) -> Result<(), ValidationError> {
             )
         }
         _ if (problem.aux || problem.amax) && signature.scalar() != ElementType::F32 => {
-            invalid(&["aux", "amax"], format!("{signature} products have no further outputs"))
+            invalid(&["aux", "amax"], format!("{signature} products cannot have `aux` or `amax`"))
         }
         _ if problem.aux && !(problem.epilogue.has_relu() || problem.epilogue.has_gelu()) => invalid(
             &["aux"],
             "the auxiliary output is the argument of an activation, so it needs an `epilogue` that has one",
         ),
         None if problem.has_more_outputs() && !round().is_finite() => {
-            invalid(&["data"], "a further output, or one in FP8, needs data that cannot overflow it")
+            invalid(&["data"], "`aux`, `amax` and FP8 outputs need data that cannot overflow")
         }
         _ if !signature.c.is_fp8() => Ok(()),
         _ if problem.output == Output::InPlace => {
@@ -153,7 +153,7 @@ pub fn check(point: &Point) -> Result<(), ValidationError> {
         Some(kind) if kind != Exact => invalid(&["data"], "an FP8 output needs exact or given data"),
         _ if !round().fits_its_narrow_output() => invalid(
             &["scale_d", "alpha", "beta", "type"],
-            format!("the results could pass the range of {}, and libraries differ in what happens then", signature.c),
+            format!("the results could exceed the range of {}, and libraries differ in what happens then", signature.c),
         ),
         _ => Ok(()),
     }

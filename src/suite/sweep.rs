@@ -90,7 +90,7 @@ impl Case {
         self.types().saturating_mul(self.taken())
     }
 
-    /// Whether an entry point without alpha and beta already meets all the case's other values.
+    /// Whether the case has every combination of its other keys with alpha = 1 and beta = 0, and so needs no unscaled twin.
     pub(super) fn already_covers_unscaled(&self) -> bool {
         let has_value = |axis: &Axis, plain: &str| match &axis.choices {
             Choices::Words(choices) => choices.iter().any(|choice| choice.label == plain),

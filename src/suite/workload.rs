@@ -1,4 +1,4 @@
-//! Which cases stand for one call of a workload.
+//! Counts the calls of the workload from which a suite was imported. Several cases may stand for one logged call.
 
 use super::{Case, Suite};
 use std::collections::HashMap;

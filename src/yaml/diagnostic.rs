@@ -32,7 +32,7 @@ impl Position {
     }
 }
 
-/// A mistake that has not yet met its file's name and text.
+/// An error and its position. [`Self::render`] adds the file's name and the line, and so makes a [`Diagnostic`].
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct RawError {

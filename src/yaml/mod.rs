@@ -1,6 +1,6 @@
 //! The one loader for suites, profiles and expectations: bounded, lenient about form, and exact about lines.
 //!
-//! Bytes are decoded (`encoding`), held to the limits (`prescan`), parsed by `serde_yaml` into a tree
+//! Bytes are decoded (`encoding`), checked against the limits (`prescan`), parsed by `serde_yaml` into a tree
 //! that knows its positions (`parse`, `node`), and read from there into Rust types (`de`).
 
 mod de;

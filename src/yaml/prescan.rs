@@ -1,4 +1,4 @@
-//! The first pass: holds a text to the limits without expanding anything, and notes where each node stands.
+//! The first pass: checks the limits on size and depth without expanding aliases, and notes each node's position.
 //! `serde_yaml` can do neither.
 
 use std::cell::Cell;
@@ -149,7 +149,7 @@ impl Prescan {
                 let cost = *self
                     .anchored
                     .get(&target)
-                    .ok_or_else(|| RawError::new("this alias stands inside the anchor that it names"))?;
+                    .ok_or_else(|| RawError::new("this alias is inside the anchor that it names"))?;
                 self.charge(cost)?;
                 self.finish(NO_ANCHOR, cost);
                 (Shape::Alias(target), NO_ANCHOR)
@@ -203,7 +203,7 @@ impl Prescan {
         } else {
             return Ok(());
         };
-        Err(RawError::new(format!("the file passes the limit of {limit}, counting each alias as a copy")))
+        Err(RawError::new(format!("the file exceeds the limit of {limit}, counting each alias as a copy")))
     }
 
     fn finish(&mut self, anchor: usize, cost: Cost) {
@@ -221,7 +221,7 @@ fn position(marker: Marker) -> Position {
 }
 
 fn too_deep() -> RawError {
-    RawError::new(format!("nesting passes the limit of {MAX_DEPTH} levels"))
+    RawError::new(format!("nesting exceeds the limit of {MAX_DEPTH} levels"))
 }
 
 /// Finds what looks like a space, or like nothing, but is a letter to YAML.
@@ -232,7 +232,7 @@ fn find_odd_space(text: &str) -> Option<(usize, char)> {
 
 fn odd_space(found: char) -> RawError {
     RawError::new(format!(
-        "a non-breaking or invisible space (U+{:04X}) stands here; use an ordinary space, or quote the text",
+        "there is a non-breaking or invisible space (U+{:04X}) here; use an ordinary space, or quote the text",
         found as u32
     ))
 }
