@@ -36,7 +36,7 @@ named_enum! {
 
 impl Twins {
     /// Whether a call of this many multiply-adds takes a CPU longer than all the rest of its point.
-    pub fn is_costly(volume: f64) -> bool {
+    pub fn is_expensive(volume: f64) -> bool {
         volume > 1e6
     }
 }

@@ -246,19 +246,19 @@ impl Problem {
     }
 
     /// Whether it has an auxiliary output or amax, or an FP8 output, whose type differs from C's.
-    pub fn has_more_outputs(&self) -> bool {
+    pub fn has_aux_amax_or_fp8_output(&self) -> bool {
         self.aux || self.amax || self.signature.c.is_fp8()
     }
 
     /// Whether the case sets the workspace's size. If not, a library that can allocate its own is left to do so.
-    pub fn names_workspace(&self) -> bool {
+    pub fn has_explicit_workspace(&self) -> bool {
         self.workspace != Self::USUAL_WORKSPACE
     }
 
     /// The scratch memory that the case asks for. It is poisoned before each call.
     pub fn poisoned_scratch(&self) -> RoleSet {
         RoleSet::default()
-            .with(Role::Workspace, self.names_workspace())
+            .with(Role::Workspace, self.has_explicit_workspace())
             .with(Role::EmulatedBits, self.math == Math::Emulated)
     }
 

@@ -49,7 +49,7 @@ impl Scalar {
     }
 
     /// Whether multiplying by it never rounds: zero, or a power of two on one axis.
-    pub fn is_shift(self) -> bool {
+    pub fn multiplies_exactly(self) -> bool {
         self.quantum().is_none_or(|quantum| self.magnitude() == power_of_two(quantum))
     }
 

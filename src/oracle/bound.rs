@@ -19,7 +19,7 @@ pub struct Bound {
 
 /// Whether nothing can round before the output does.
 pub fn is_exact(facts: &Facts, problem: &Problem, arithmetic: &Arithmetic) -> bool {
-    let scales_exactly = problem.scales.d.is_none_or(|scale| Scalar::real(scale.into()).is_shift());
+    let scales_exactly = problem.scales.d.is_none_or(|scale| Scalar::real(scale.into()).multiplies_exactly());
     has_exact_sums(facts, problem, arithmetic) && !problem.epilogue.has_gelu() && scales_exactly
 }
 
@@ -29,7 +29,7 @@ pub fn has_exact_sums(facts: &Facts, problem: &Problem, arithmetic: &Arithmetic)
     // 3M adds the parts of an input, which can take one more bit.
     let input_bits = facts.input_bits + u32::from(arithmetic.three_m);
     // A quantised input may be multiplied by its scale before it is rounded.
-    let is_long = |scale: &f32| problem.is_quantised() && !Scalar::real((*scale).into()).is_shift();
+    let is_long = |scale: &f32| problem.is_quantised() && !Scalar::real((*scale).into()).multiplies_exactly();
     let bits_of =
         |scale: f32| Scalar::real(scale.into()).quantum().map_or(0, |least| Facts::bits_for(scale.abs().into(), least));
     let scales = [problem.scales.a, problem.scales.b].into_iter().flatten().filter(is_long);

@@ -81,7 +81,7 @@ impl Round {
         let held = problem.signature.c.format().map_or(30, |format| format.bits.min(50));
         let positions = problem.groups.iter().map(|group| group.count.saturating_mul(group.k + 1));
         !problem.signature.is_complex()
-            && !problem.has_more_outputs()
+            && !problem.has_aux_amax_or_fp8_output()
             && !problem.aliased
             && problem.has_plain_steps()
             && matches!(problem.epilogue, Epilogue::None | Epilogue::Bias)

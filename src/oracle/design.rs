@@ -83,7 +83,7 @@ fn full_range(constraints: &Constraints) -> Recipe {
 fn mantissa(constraints: &Constraints, round: usize, key: u32) -> Recipe {
     let (input, sum) = (constraints.input_bits(), constraints.weakest.accumulator_bits);
     let bits = match round % 3 {
-        _ if !constraints.alpha.is_shift() => [1, 1],
+        _ if !constraints.alpha.multiplies_exactly() => [1, 1],
         2 => [input.min(sum.div_ceil(2)), input.min(sum / 2)],
         _ => [input, 1],
     };
@@ -99,7 +99,8 @@ pub fn one_product_each(
     key: u32,
 ) -> Recipe {
     let (Constraints { group, alpha, beta, .. }, sum) = (*constraints, constraints.weakest.accumulator_bits);
-    let c_bits = constraints.signature.c.format().filter(|_| beta.is_shift()).map_or(1, |format| format.bits.min(sum));
+    let c_bits =
+        constraints.signature.c.format().filter(|_| beta.multiplies_exactly()).map_or(1, |format| format.bits.min(sum));
     let (sparse, outers, along) = match dense {
         Operand::B => (Operand::A, group.m, Along::Inner),
         _ => (Operand::B, group.n, Along::Outer),
@@ -134,9 +135,9 @@ pub fn one_product_each(
         false => Mask::Third { along, key: key % 3, inside },
     };
     let one_each = Mask::OneEach { depth: group.k.max(1) as u32, step: (group.k / outers.max(1)) as u32 | 1 };
-    recipe.fields[dense] = field(dense_bits, third(Along::Outer, false), alpha.is_shift());
+    recipe.fields[dense] = field(dense_bits, third(Along::Outer, false), alpha.multiplies_exactly());
     recipe.fields[sparse] = field(sparse_bits, one_each, false);
-    recipe.fields[Operand::C] = field(c_bits, third(along, true), beta.is_shift());
+    recipe.fields[Operand::C] = field(c_bits, third(along, true), beta.multiplies_exactly());
     recipe.fields[Operand::Bias] = field(1, Mask::All, true);
     recipe
 }

@@ -49,7 +49,7 @@ impl Round {
     }
 
     /// For a reproducer: the auxiliary output and amax, if the round has them, with their elements in storage order.
-    pub fn expected_further(&self, arithmetic: &Arithmetic) -> Vec<(Role, Vec<Expected>)> {
+    pub fn expected_aux_and_amax(&self, arithmetic: &Arithmetic) -> Vec<(Role, Vec<Expected>)> {
         let aux = self.problem.aux.then(|| (Role::Aux, self.of_aux().expected(Operand::D, arithmetic)));
         let amax = self.problem.amax.then(|| {
             let [least, greatest] = self.expected_amax(arithmetic);

@@ -80,7 +80,7 @@ fn with_swing(mut recipe: Recipe, constraints: &Constraints, swing: Swing) -> Re
 fn mantissa(constraints: &Constraints, round: usize, key: u32) -> Recipe {
     let (dense, is_of_scales) = (INPUTS[round % 2], round % rounds(DataKind::Mantissa, constraints) >= 2);
     let element = constraints.problem.element(dense);
-    let (sums, is_plain) = (constraints.weakest.accumulator_bits, constraints.alpha.is_shift());
+    let (sums, is_plain) = (constraints.weakest.accumulator_bits, constraints.alpha.multiplies_exactly());
     // A short output would round a lone scale just as a faulty kernel does. Times 3, the two differ at a third of the outputs.
     let is_tripled = is_of_scales
         && is_plain

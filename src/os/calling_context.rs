@@ -21,7 +21,7 @@ const WRONG_IN_CHILD: i32 = 87;
 const BETWEEN_SIGNALS: Duration = Duration::from_micros(20);
 
 #[derive(Debug, thiserror::Error)]
-pub enum NoContext {
+pub enum ContextError {
     #[error("the library has loaded no OpenMP runtime")]
     Openmp,
     #[error("cannot start a thread: {}", Limit::explain(.0))]
@@ -29,7 +29,10 @@ pub enum NoContext {
 }
 
 /// Returns the call's result, and a message if it used too much stack or raised a flag in a context that checks that.
-pub fn run<T: Send>(context: CallContext, call: impl FnOnce() -> T + Send) -> Result<(T, Option<String>), NoContext> {
+pub fn run<T: Send>(
+    context: CallContext,
+    call: impl FnOnce() -> T + Send,
+) -> Result<(T, Option<String>), ContextError> {
     Ok(match context {
         CallContext::NewThread => (on_new_thread(call)?, None),
         CallContext::SmallStack => on_new_thread(|| measure_stack(call))?,
@@ -65,7 +68,7 @@ pub fn in_child(volume: f64, is_right: impl FnOnce() -> bool) -> std::io::Result
     Ok(Some(format!("{what} when the call was made again in a forked child")))
 }
 
-fn on_new_thread<T: Send>(call: impl FnOnce() -> T + Send) -> Result<T, NoContext> {
+fn on_new_thread<T: Send>(call: impl FnOnce() -> T + Send) -> Result<T, ContextError> {
     let stack = crash_handler::caller_stack_bytes();
     std::thread::scope(|scope| {
         let thread = Builder::new().stack_size(stack).spawn_scoped(scope, || {
@@ -116,7 +119,7 @@ fn watch_flags<T>(call: impl FnOnce() -> T) -> (T, Option<String>) {
 }
 
 /// The handler runs on the caller's stack, as a profiler's does.
-fn amid_signals<T>(call: impl FnOnce() -> T) -> Result<T, NoContext> {
+fn amid_signals<T>(call: impl FnOnce() -> T) -> Result<T, ContextError> {
     extern "C" fn scribble(_: libc::c_int) {
         std::hint::black_box([PAINT; 512]);
     }
@@ -145,7 +148,7 @@ fn amid_signals<T>(call: impl FnOnce() -> T) -> Result<T, NoContext> {
 }
 
 /// The runtimes of GCC, LLVM and Intel all have GCC's entry point.
-fn in_parallel_region<T>(call: impl FnOnce() -> T) -> Result<T, NoContext> {
+fn in_parallel_region<T>(call: impl FnOnce() -> T) -> Result<T, ContextError> {
     type Body<'a> = (ThreadId, *mut (dyn FnMut() + 'a));
     type Parallel = unsafe extern "C" fn(unsafe extern "C" fn(*const c_void), *const c_void, u32, u32);
     unsafe extern "C" fn on_each_thread(body: *const c_void) {
@@ -165,9 +168,9 @@ fn in_parallel_region<T>(call: impl FnOnce() -> T) -> Result<T, NoContext> {
     let body: Body = (std::thread::current().id(), &mut || result = call.take().map(|call| call()));
     // SAFETY: the file is loaded already, and the function has this prototype in each runtime.
     unsafe {
-        let runtime = file.and_then(|file| libloading::Library::new(file).ok()).ok_or(NoContext::Openmp)?;
-        let parallel = runtime.get::<Parallel>("GOMP_parallel").map_err(|_| NoContext::Openmp)?;
+        let runtime = file.and_then(|file| libloading::Library::new(file).ok()).ok_or(ContextError::Openmp)?;
+        let parallel = runtime.get::<Parallel>("GOMP_parallel").map_err(|_| ContextError::Openmp)?;
         parallel(on_each_thread, (&raw const body).cast(), 2, 0);
     }
-    result.ok_or(NoContext::Openmp)
+    result.ok_or(ContextError::Openmp)
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 const CARDS: [(&str, &str); 3] = [("0x10de", "0x03"), ("0x1002", "0x0380"), ("0x1002", "0x12")];
 
 /// Names a PCI device or a device file that shows a GPU to be there.
-pub fn sign_of_a_card() -> Option<String> {
+pub fn gpu_evidence() -> Option<String> {
     evidence_under(Path::new("/"))
 }
 

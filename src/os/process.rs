@@ -18,7 +18,7 @@ use std::time::Duration;
 const WATCH: Duration = Duration::from_millis(200);
 
 /// Lets the command's process inherit these files, under the numbers that they have here.
-pub fn hand_down(command: &mut Command, files: [OwnedFd; 2]) {
+pub fn inherit_descriptors(command: &mut Command, files: [OwnedFd; 2]) {
     let keep_open = move || Ok(files.iter().try_for_each(|file| fcntl_setfd(file, FdFlags::empty()))?);
     // SAFETY: between fork and exec it makes only system calls.
     unsafe { command.pre_exec(keep_open) };

@@ -16,7 +16,8 @@ pub fn check(point: &Point) -> Result<(), ValidationError> {
     {
         return invalid(&["data"], format!("this kind of data needs a floating-point type, which {signature} is not"));
     }
-    let has_plain_floats = !signature.c.is_integer() && !problem.is_quantised() && !problem.has_more_outputs();
+    let has_plain_floats =
+        !signature.c.is_integer() && !problem.is_quantised() && !problem.has_aux_amax_or_fp8_output();
     if kind == Some(HeavyTailed) && !has_plain_floats {
         return invalid(
             &["data"],

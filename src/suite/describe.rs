@@ -96,7 +96,7 @@ fn add_settings(keys: &mut Keys, point: &Point) {
     keys.add("amax", problem.amax.then_some(true));
     keys.add("aux", problem.aux.then_some(true));
     keys.add("pointer_mode", unusual(problem.pointer_mode));
-    keys.add("workspace", problem.names_workspace().then_some(problem.workspace));
+    keys.add("workspace", problem.has_explicit_workspace().then_some(problem.workspace));
     keys.add("sms", problem.sms);
     keys.add("atomics", problem.atomics);
     keys.add("portable", conditions.portable.then_some(true));

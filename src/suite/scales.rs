@@ -103,7 +103,7 @@ pub fn check(point: &Point) -> Result<(), ValidationError> {
     let kind = point.data.kind();
     let has_zero_points = problem.scaling.is_some_and(|scaling| scaling.zero_points);
     let round = || Round::new(point, 0, 0);
-    let is_unusual = problem.is_quantised() || problem.has_more_outputs();
+    let is_unusual = problem.is_quantised() || problem.has_aux_amax_or_fp8_output();
     match kind {
         _ if !is_unusual => Ok(()),
         _ if problem.aliased || point.conditions.invalid.is_some() => invalid(
@@ -143,7 +143,7 @@ pub fn check(point: &Point) -> Result<(), ValidationError> {
             &["aux"],
             "the auxiliary output is the argument of an activation, so it needs an `epilogue` that has one",
         ),
-        None if problem.has_more_outputs() && !round().is_finite() => {
+        None if problem.has_aux_amax_or_fp8_output() && !round().is_finite() => {
             invalid(&["data"], "`aux`, `amax` and FP8 outputs need data that cannot overflow")
         }
         _ if !signature.c.is_fp8() => Ok(()),
