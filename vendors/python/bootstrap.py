@@ -8,8 +8,8 @@ import types
 from collections.abc import Sequence
 
 
-class Carried(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    """It comes before any installed gemm_cts, which may be of another version than the binary."""
+class EmbeddedImporter(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+    """Imports the binary's gemm_cts in preference to an installed one, which may be of another version."""
 
     def __init__(self, sources: dict[str, str]) -> None:
         self.sources = sources
@@ -46,12 +46,12 @@ class Carried(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 def start(sources: dict[str, str], place: int | None) -> None:
     # `python -c` would import from the current folder, where any file could stand in for a module.
     sys.path[:] = filter(None, sys.path)
-    sys.meta_path.insert(0, Carried(sources))
+    sys.meta_path.insert(0, EmbeddedImporter(sources))
     serve = importlib.import_module("gemm_cts._serve")
     if place is None:
         serve.serve_as_child()
     else:
-        # It stood in for the interpreter's RPATH, which the programs that it starts would not get.
+        # gemm-cts put conda's lib folder first to replace the interpreter's RPATH. Child processes must not inherit it.
         first, _, rest = os.environ.get("LD_LIBRARY_PATH", "").partition(":")
         if first == os.path.join(sys.base_prefix, "lib") and os.path.isdir(
             os.path.join(sys.base_prefix, "conda-meta")

@@ -14,6 +14,7 @@ from ._declare import DECLARED, Declaration, Unsupported
 from ._frameworks.base import Framework
 
 GUARD = 2 << 20
+MAP_NORESERVE = 0x4000
 MAPPINGS: list[mmap.mmap] = []
 
 
@@ -29,8 +30,8 @@ def allocate(framework: Framework, capacity: int) -> int:
     if framework.address_space != "host":
         return framework.allocate(capacity)
     MAPPINGS.append(
-        mmap.mmap(-1, capacity + 2 * GUARD, flags=mmap.MAP_PRIVATE | 0x4000)
-    )  # MAP_NORESERVE
+        mmap.mmap(-1, capacity + 2 * GUARD, flags=mmap.MAP_PRIVATE | MAP_NORESERVE)
+    )
     start = ctypes.addressof(ctypes.c_char.from_buffer(MAPPINGS[-1]))
     protect(start, GUARD, 0)
     protect(start + GUARD + capacity, GUARD, 0)

@@ -33,8 +33,8 @@ FRAMEWORK_PACKAGES = {
 }
 
 
-class Mistake(Exception):
-    """Says all that the user needs, with no traceback."""
+class UserError(Exception):
+    """Its message says all that the user needs, so no traceback is shown."""
 
 
 class Server:
@@ -63,19 +63,19 @@ class Server:
                 else ({"ok": value}, b"")
             )
         except BaseException as error:  # noqa: BLE001
-            reply, data = self.explain(error, prints=operation != "open"), b""
+            reply, data = self.explain(error, is_opening=operation == "open"), b""
         for stream in sys.__stdout__, sys.__stderr__:
             if stream and not stream.closed:
                 stream.flush()
         return json.dumps(reply, default=repr).encode(), data
 
-    def explain(self, error: BaseException, prints: bool) -> dict[str, str]:
+    def explain(self, error: BaseException, is_opening: bool) -> dict[str, str]:
         words = str(error).encode(errors="replace").decode()
-        if isinstance(error, Unsupported) and prints:
+        if isinstance(error, Unsupported) and not is_opening:
             return {"declined": words or "the function raised Unsupported"}
         if isinstance(error, NoDevice):
             return {"no-device": words}
-        if isinstance(error, (Mistake, WrongResult)):
+        if isinstance(error, (UserError, WrongResult)):
             return {"failed": words}
         summary = f"{type(error).__name__}: {words}".removesuffix(": ")
         if any(
@@ -88,7 +88,7 @@ class Server:
             traceback.format_list(theirs) + traceback.format_exception_only(error)
         )
         trace = f"Traceback (most recent call last):\n{lines}"
-        if not prints:
+        if is_opening:
             if isinstance(error, ModuleNotFoundError):
                 trace += f"The interpreter is {sys.executable}; --interpreter chooses another."
             return {"failed": trace.encode(errors="replace").decode().rstrip()}
@@ -123,7 +123,7 @@ class Server:
         ]
         if not self.functions:
             named = f" named {wanted}" if wanted else ""
-            raise Mistake(
+            raise UserError(
                 f"it has no function{named} that is decorated with @gemm_cts.kernel(...) at its top level"
             )
         names = {each.framework for each in self.functions}
@@ -140,7 +140,7 @@ class Server:
             )
             > 1
         ):
-            raise Mistake(
+            raise UserError(
                 f"{' and '.join(sorted(names))} cannot share memory here; give each a file of its own"
             )
         versions = [each.version for each in self.frameworks.values()]
@@ -176,7 +176,7 @@ class Server:
         try:
             module = importlib.import_module(f"gemm_cts._frameworks.{name}")
         except ModuleNotFoundError as error:
-            raise Mistake(
+            raise UserError(
                 f"{error.name} is not installed for {sys.executable}; --interpreter chooses another Python"
             ) from None
         self.frameworks[name] = module.ADAPTER(device, ordinal)
@@ -187,7 +187,7 @@ class Server:
         own = declared.description
         for output in "out", "aux", "amax":
             if framework.copies and output in own["parameters"]:
-                raise Mistake(
+                raise UserError(
                     f"{own['name']}: an array of {declared.framework} cannot be written as `{output}`"
                 )
         function = own | {
@@ -203,7 +203,7 @@ class Server:
             try:
                 self.frameworks[name].dtype(element)
             except (ImportError, AttributeError) as error:
-                raise Mistake(f"{name} has no {element} here: {error}") from None
+                raise UserError(f"{name} has no {element} here: {error}") from None
 
     def call(self, function: int, **call: Any) -> None:
         declared = self.functions[function]
@@ -236,7 +236,8 @@ class Server:
 
 # A message is the lengths of its JSON and of its bytes, and then both.
 HEADER = struct.Struct("=QQ")
-KEPT: list[Any] = [None, None]
+# The C callback and its last reply, which the worker still uses after Python has returned.
+KEPT: dict[str, Any] = {}
 
 
 def serve_in_process(place: int) -> None:
@@ -250,12 +251,12 @@ def serve_in_process(place: int) -> None:
         text, data = server.answer(
             request, bytes((ctypes.c_char * data_size).from_address(start + text_size))
         )
-        KEPT[1] = HEADER.pack(len(text), len(data)) + text + data
-        return ctypes.cast(KEPT[1], ctypes.c_void_p).value or 0
+        KEPT["reply"] = HEADER.pack(len(text), len(data)) + text + data
+        return ctypes.cast(KEPT["reply"], ctypes.c_void_p).value or 0
 
-    KEPT[0] = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(answer)
+    KEPT["callback"] = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(answer)
     ctypes.c_void_p.from_address(place).value = ctypes.cast(
-        KEPT[0], ctypes.c_void_p
+        KEPT["callback"], ctypes.c_void_p
     ).value
 
 

@@ -40,7 +40,7 @@ class Framework(ABC):
     takes_negative_strides = True
     # The functions get copies of the matrices.
     copies = False
-    # Its device's model, architecture, memory_bytes, runtime and visible; None for the CPU.
+    # Its device's `model`, `runtime` and `visible` count; None for the CPU.
     device_facts: dict[str, Any] | None = None
     version = ""
 
@@ -98,7 +98,7 @@ class Framework(ABC):
         self.synchronize()
 
     def settings(self) -> str | None:
-        """Those that decide the precision of its own products."""
+        """The settings that decide the precision of its own products."""
         return None
 
     def is_out_of_memory(self, error: BaseException) -> bool:
