@@ -1,8 +1,7 @@
 //! `gemm-cts capture`
 
-use super::diff::named;
 use super::import::{ChoiceArguments, SUITE};
-use super::target::duration;
+use super::values::{duration, named};
 use super::{Exit, Failure, complain};
 use crate::gemm::Named;
 use crate::output::{Force, Output};
@@ -32,7 +31,7 @@ pub struct Arguments {
     #[command(flatten)]
     force: Force,
     /// Write the suite after this time, such as 10m, and let the job go on [default: when the job ends]
-    #[arg(long = "for", value_name = "DURATION", value_parser = duration)]
+    #[arg(long = "for", value_name = "TIME", value_parser = duration)]
     duration: Option<Duration>,
     /// Leave these libraries' logs off
     #[arg(long, value_name = "LIBRARY", value_delimiter = ',', value_parser = named::<Log>())]

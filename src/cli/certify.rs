@@ -1,21 +1,21 @@
 //! `gemm-cts certify`
 
-use super::folder::unwritable;
+use super::flags::{TimeoutFlag, read_expectations};
+use super::folder::{new_folder, unwritable};
 use super::probe::halted;
-use super::run::{new_folder, read_expectations};
-use super::target::{TargetArguments, duration, name, stop_on_signals};
-use super::{Exit, Failure, say};
+use super::target::TargetArguments;
+use super::values::name;
+use super::{Exit, Failure, say, stop_on_signals, target_line};
 use crate::gemm::Named;
 use crate::harness::{self, RunOptions, Stop, Target};
 use crate::record::{Encoding, Expectation, Host, Outcome, RunWriter, SkipKind, Summary, run_file};
+use crate::suite;
 use crate::text::shell_word;
 use crate::tools::certify::{
     self, ARCHIVE, Installed, Level, NAMESPACE, Part, Redactor, Refusal, SEED, Signer, Verdict, Waivers,
 };
 use crate::tools::probe;
-use crate::{report, suite};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -43,9 +43,8 @@ pub struct Arguments {
     /// Stop soon after the first failure
     #[arg(long, conflicts_with_all = ["waivers", "crash_waivers"])]
     fail_fast: bool,
-    /// The longest that one call may take [default: 20 s, and more for large products]
-    #[arg(long, value_name = "SECONDS", value_parser = duration)]
-    timeout: Option<Duration>,
+    #[command(flatten)]
+    timeout: TimeoutFlag,
     #[command(flatten)]
     target: TargetArguments,
 }
@@ -104,16 +103,16 @@ impl Arguments {
         waivers: Waivers,
         stop: &Stop,
     ) -> Result<Exit, Failure> {
-        let target = only(self.target.clone().require(stop)?)?;
-        say(format!("{}: {}", target.record.name, report::describe_target(&target.record)));
+        let target = only_target(self.target.clone().require(stop)?)?;
+        say(target_line(&target));
 
-        let probe = probe::probe(&target, &level.rules.types, self.timeout, stop);
+        let probe = probe::probe(&target, &level.rules.types, self.timeout.limit, stop);
         let (probe, installed) = (probe.map_err(|halt| halted(&target.record.name, halt))?, Installed::of(&target));
         let writer = RunWriter::create(folder, Encoding::Plain).map_err(|error| unwritable(folder, &error))?;
         // The printed commands rerun a point from the bundle's copy of the cases.
         let cases = folder.join(Part::Cases.name());
         let origin = std::path::absolute(&cases).unwrap_or(cases).display().to_string();
-        let Self { fail_fast, timeout, .. } = *self;
+        let (fail_fast, timeout) = (self.fail_fast, self.timeout.limit);
         let options = RunOptions { seed: SEED, strict: true, fail_fast, timeout, ..RunOptions::default() };
         let redactor = Redactor::new(&target.record, folder, &Host::this().name, self.node.as_deref());
         let summary =
@@ -145,7 +144,7 @@ fn read_waivers(paths: &[PathBuf]) -> Result<Vec<Expectation>, Failure> {
     }
 }
 
-fn only(mut targets: Vec<Target>) -> Result<Target, Failure> {
+fn only_target(mut targets: Vec<Target>) -> Result<Target, Failure> {
     if targets.len() == 1 {
         return Ok(targets.remove(0));
     }

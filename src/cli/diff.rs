@@ -1,5 +1,6 @@
 //! `gemm-cts diff`
 
+use super::values::named;
 use super::verify::refuse_if_altered;
 use super::{Exit, Failure};
 use crate::analysis::diff::{Class, Diff, Options};
@@ -8,7 +9,6 @@ use crate::output::{Force, Kind, Output, Stdout, Syntax, stdout_failure, stdout_
 use crate::record::is_archive;
 use crate::report::diff::Format;
 use crate::tools::certify::Bundle;
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
@@ -82,11 +82,6 @@ impl Comparing {
         };
         Diff::between(old, new, &options).map_err(|error| Exit::BadInput.because(error))
     }
-}
-
-pub fn named<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
-    let values = T::ALL.iter().map(|value| PossibleValue::new(value.name()).aliases(&value.names()[1..]));
-    PossibleValuesParser::new(values).try_map(|text| T::parse(&text))
 }
 
 fn report_file(text: &str) -> Result<(PathBuf, Format), &'static str> {

@@ -30,7 +30,7 @@ impl From<Compress> for Encoding {
 }
 
 /// In order: [`Self::claim`], [`Self::create`] or [`Self::resume`], [`Self::remove_reports`], the run,
-/// [`Self::finish`], [`Self::write_summary`].
+/// [`Self::finish`].
 pub struct RunFolder {
     pub path: PathBuf,
     force: Force,
@@ -84,21 +84,19 @@ impl RunFolder {
         Ok(self.junit.remove().and(self.summary.remove())?)
     }
 
-    /// Writes the JUnit file, and gives the run's exit code. Without that file the run is no success.
-    pub fn finish(&self, summary: &Summary, causes: &[Cause]) -> Result<Exit, Failure> {
-        let junit = Output::claim(self.junit.path(), JUNIT, self.force);
-        Exit::from(summary.outcome()).unless(junit.and_then(|junit| junit.write(report::junit_xml(summary, causes))))
-    }
-
-    /// Writes `summary.json`, with the exit code that [`Self::finish`] gave. `causes` is `None` if none were sought.
-    pub fn write_summary(
-        &self,
-        summary: &Summary,
-        causes: Option<&[Cause]>,
-        ended: Result<Exit, Failure>,
-    ) -> Result<Exit, Failure> {
+    /// Writes `junit.xml` and `summary.json`, and gives the run's exit code, which is no success if either write fails.
+    /// `causes` is `None` if the failures were not analysed.
+    pub fn finish(&self, summary: &Summary, causes: Option<&[Cause]>) -> Result<Exit, Failure> {
+        let junit = Output::claim(self.junit.path(), JUNIT, self.force)
+            .and_then(|junit| junit.write(report::junit_xml(summary, causes.unwrap_or_default())));
+        let ended = Exit::from(summary.outcome()).unless(junit);
         Exit::after(ended, |exit| self.summary.write(report::summary_json(summary, causes, exit as u8)))
     }
+}
+
+/// The default for `--out`. The process id keeps apart runs that start in the same second.
+pub fn new_folder() -> PathBuf {
+    format!("results/{}-{}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"), std::process::id()).into()
 }
 
 /// Stored runs may have a JUnit file without a checksum. It is known by its wording and by the record beside it.

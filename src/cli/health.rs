@@ -1,53 +1,52 @@
 //! `gemm-cts health`. A thread of its own does whatever could hang, and the main one only keeps the deadline.
 
+use super::flags::{ExpectFlag, RunFlags, read_expectations};
 use super::folder::{Compress, RunFolder};
-use super::metrics::{self, Metrics};
-use super::run::read_expectations;
-use super::target::{TargetArguments, duration, name, stop_on_signals};
-use super::{Exit, Failure, complain, say};
+use super::target::TargetArguments;
+use super::values::duration;
+use super::{Exit, Failure, complain, metrics, say, stop_on_signals, target_line};
 use crate::harness::{Loading, Recorder, RunOptions, Stop, Target};
-use crate::output::{Force, Output};
+use crate::output::Output;
 use crate::record::{Host, Outcome, Summary, known_faults};
 use crate::tools::health::{self, Clock, Place, Settings, Trouble, Verdict};
 use crate::{os, report, suite};
 use std::io::Write;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 /// For printing the line, if the host has let the deadline pass.
-const LAST_WORD: Duration = Duration::from_millis(500);
+const TIME_TO_PRINT: Duration = Duration::from_millis(500);
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  healthy
+  1  a card gave wrong values, crashed or hung
+  2  bad usage, or a bad input file
+  3  no verdict: a library or card is absent or broken, or the time was too short
+  4  interrupted, or a file could not be written";
 
 #[derive(clap::Args)]
 #[command(
+    after_help = EXIT_CODES,
+    mut_arg("out", |out| out.help("A folder for run.jsonl, junit.xml and summary.json [default: write no files]")),
     mut_arg("vendor", |vendor| vendor.help(
-        "A vendor's name, a profile file, or `gpu` [default: one library for each card, or else the built-in one]"
+        "The library to use: a vendor's name, a profile file, or `gpu` [default: one library for each card, or the \
+         built-in CPU library on a node with no cards]"
     )),
     mut_arg("device", |device| device.help(
-        "The one GPU to check, counting the visible ones from 0. For Python, also a framework's device [default: all]"
+        "Check only this GPU, counting the visible ones from 0. A Python target also takes a framework's device, such \
+         as cuda:1 [default: all]"
     ))
 )]
 pub struct Arguments {
     /// The deadline, from the start of the process
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = duration)]
     within: Duration,
-    /// A folder for run.jsonl and junit.xml [default: no file is written]
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
     #[command(flatten)]
-    force: Force,
+    flags: RunFlags,
     #[command(flatten)]
-    metrics: Metrics,
-    /// A file, or a folder of files, of known failures
-    #[arg(long, value_name = "FILE")]
-    expect: Vec<PathBuf>,
-    /// Chooses the generated data
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
-    /// This node's name in the line and the record [default: the host's name]
-    #[arg(long, value_name = "NAME", value_parser = name)]
-    node: Option<String>,
+    expect: ExpectFlag,
     #[command(flatten)]
     target: TargetArguments,
 }
@@ -108,7 +107,8 @@ impl Progress {
 impl Arguments {
     pub fn execute(self) -> Result<Exit, Failure> {
         let (clock, stop, loading) = (Clock::start(self.within), stop_on_signals(), Loading::default());
-        let (node, is_recorded) = (self.node.clone().unwrap_or_else(|| Host::this().name), self.out.is_some());
+        let (node, is_recorded) =
+            (self.flags.node.clone().unwrap_or_else(|| Host::this().name), self.flags.out.is_some());
         let (sender, events) = mpsc::channel();
         let (its_stop, its_loading) = (stop.clone(), loading.clone());
         std::thread::spawn(move || {
@@ -125,14 +125,15 @@ impl Arguments {
         stop.set();
         // A stop ends the workers, but not a program that discovery is waiting for.
         os::kill_children_of_threads();
-        progress.follow(&events, clock.line_due.min(Instant::now() + (clock.line_due - clock.cutoff).max(LAST_WORD)));
+        progress
+            .follow(&events, clock.line_due.min(Instant::now() + (clock.line_due - clock.cutoff).max(TIME_TO_PRINT)));
         os::kill_children_of_threads();
 
         let verdict = progress.verdict(&node, cut_short, is_recorded)?;
         let exit = Exit::from(verdict.outcome);
         // Nothing may be reading stdout.
         std::thread::spawn(move || {
-            std::thread::sleep(clock.end.checked_duration_since(Instant::now()).unwrap_or(LAST_WORD));
+            std::thread::sleep(clock.end.checked_duration_since(Instant::now()).unwrap_or(TIME_TO_PRINT));
             os::exit_at_once(exit as i32)
         });
         say(verdict.line);
@@ -140,10 +141,11 @@ impl Arguments {
     }
 
     fn check(self, clock: Clock, loading: &Loading, stop: &Stop, events: &Sender<Event>) -> Result<(), Failure> {
+        let RunFlags { out, force, metrics, seed, node } = self.flags;
         let suite = suite::load(&[health::SUITE.into()])?.remove(0);
-        let _ = events.send(Event::Claimed(self.metrics.claim(self.force)?));
-        let mut expectations = read_expectations(&self.expect)?;
-        let mut folder = self.out.map(|path| RunFolder::claim(path, self.force)).transpose()?;
+        let _ = events.send(Event::Claimed(metrics.claim(force)?));
+        let mut expectations = read_expectations(&self.expect.paths)?;
+        let mut folder = out.map(|path| RunFolder::claim(path, force)).transpose()?;
         let (mut targets, absences) = self.target.resolve_node(loading.clone(), stop)?;
         // Hashing reads all of a library's files, which can be gigabytes.
         if (folder.is_some() || !expectations.is_empty()) && !stop.is_set() {
@@ -153,18 +155,16 @@ impl Arguments {
         folder.iter().try_for_each(RunFolder::remove_reports)?;
         expectations.extend_from_slice(known_faults());
         for target in &targets {
-            detail(format!("{}: {}", target.record.name, report::describe_target(&target.record)));
+            detail(target_line(target));
         }
 
-        let run = RunOptions { seed: self.seed, node: self.node, expectations, ..RunOptions::default() };
+        let run = RunOptions { seed: seed.unwrap_or(0), node, expectations, ..RunOptions::default() };
         let (settings, recorder) =
             (Settings { clock, run, loading, say: &detail }, Recorder::new(writer, Summary::default(), stop));
         let decided = |verdict| drop(events.send(Event::Decided(verdict)));
         let recorded = |summary: Summary| {
             let summary = Arc::new(summary);
-            let written = folder
-                .iter()
-                .try_for_each(|folder| folder.write_summary(&summary, None, folder.finish(&summary, &[])).map(drop));
+            let written = folder.iter().try_for_each(|folder| folder.finish(&summary, None).map(drop));
             if written.is_ok() {
                 let _ = events.send(Event::Recorded(summary.clone()));
             }

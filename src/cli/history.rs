@@ -1,6 +1,6 @@
 //! `gemm-cts history`
 
-use super::diff::named;
+use super::values::named;
 use super::{Exit, Failure, complain, say};
 use crate::analysis::history::{History, HistoryError, Order, Pruning, Query, Retention};
 use crate::record::Summary;

@@ -1,11 +1,12 @@
 //! `gemm-cts hunt`
 
-use super::run::new_folder;
-use super::target::{TargetArguments, duration, stop_on_signals};
-use super::{Exit, Failure, complain, say};
+use super::flags::TimeoutFlag;
+use super::folder::new_folder;
+use super::target::TargetArguments;
+use super::values::duration;
+use super::{Exit, Failure, complain, say, stop_on_signals, target_line};
 use crate::harness::{Halt, Stop, Target};
 use crate::output::{Force, Kind, Output, Syntax};
-use crate::report;
 use crate::tools::hunt::{self, Finding, Findings, Hunt};
 use crate::tools::repro::{self, Shrinker, Shrunk};
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ use std::time::{Duration, Instant};
 use std::{fs, io};
 
 const FINDINGS: Kind = Kind::new("suite of a hunt's findings", Syntax::Hash);
-const USUAL_TIME: Duration = Duration::from_secs(60);
+const DEFAULT_TIME: Duration = Duration::from_secs(60);
 /// Shrinking comes after the search, and may take half as long again, or this.
 const LEAST_SHRINKING: Duration = Duration::from_secs(30);
 
@@ -34,30 +35,29 @@ pub struct Arguments {
     /// Count a broken `should` as a finding too
     #[arg(long)]
     strict: bool,
-    /// The longest that one call may take [default: 20 s, and more for large products]
-    #[arg(long, value_name = "SECONDS", value_parser = duration)]
-    timeout: Option<Duration>,
+    #[command(flatten)]
+    timeout: TimeoutFlag,
     #[command(flatten)]
     target: TargetArguments,
 }
 
 impl Arguments {
     pub fn execute(self) -> Result<Exit, Failure> {
-        let Self { time, points, seed, strict, timeout, .. } = self;
+        let Self { time, points, seed, strict, timeout: TimeoutFlag { limit: timeout }, .. } = self;
         let stop = stop_on_signals();
         let targets = self.target.require(&stop)?;
         if let Some(folder) = &self.out {
-            make_room(folder)
+            keep_earlier_findings(folder)
                 .map_err(|error| Exit::BadInput.because(format!("cannot write to {}: {error}", folder.display())))?;
         }
         let file = self.out.unwrap_or_else(new_folder).join("findings.yaml");
         let output = Output::claim(&file, FINDINGS, Force::default())?;
-        let time = time.or(points.is_none().then_some(USUAL_TIME)).map(|time| time / targets.len().max(1) as u32);
+        let time = time.or(points.is_none().then_some(DEFAULT_TIME)).map(|time| time / targets.len().max(1) as u32);
 
         let (mut findings, mut exit) = (Findings::default(), Exit::Success);
         for target in targets.iter().take_while(|_| !stop.is_set()) {
             let name = &target.record.name;
-            say(format!("{name}: {}", report::describe_target(&target.record)));
+            say(target_line(target));
             let hunt = Hunt { target, seed, strict, timeout, time, points, stop: &stop };
             let (stats, ending) = hunt.search(&mut findings, |findings, Finding { fault, .. }| {
                 say(format!("  {} breaks `{}` at {}", fault.entry, fault.breach.clause, fault.summary()));
@@ -116,7 +116,7 @@ fn shrink_all(target: &Target, findings: Vec<&mut Finding>, budget: Duration, ti
 }
 
 /// Earlier findings are kept beside the new ones, as `findings.1.yaml` and so on.
-fn make_room(folder: &Path) -> io::Result<()> {
+fn keep_earlier_findings(folder: &Path) -> io::Result<()> {
     let file = folder.join("findings.yaml");
     let unused = (1..).map(|number| folder.join(format!("findings.{number}.yaml"))).find(|kept| !kept.exists());
     if file.exists() { fs::rename(file, unused.expect("some number is free")) } else { Ok(()) }

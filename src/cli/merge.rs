@@ -2,7 +2,7 @@
 
 use super::folder::{Compress, RunFolder};
 use super::metrics::Metrics;
-use super::target::duration;
+use super::values::duration;
 use super::{Exit, Failure, complain, say};
 use crate::analysis::merge::{Merge, NodeList};
 use crate::harness::RunOptions;
@@ -65,8 +65,7 @@ impl Arguments {
         folder.remove_reports()?;
         let summary = merge.write(&self.runs, RunOptions::default().header(&[]), writer)?;
         let causes = report::causes_of(&summary, &folder.path).ok();
-        let exit = folder.finish(&summary, causes.as_deref().unwrap_or_default());
-        let exit = folder.write_summary(&summary, causes.as_deref(), exit);
+        let exit = folder.finish(&summary, causes.as_deref());
         show(&summary);
         say(format!("recorded in {}", folder.path.display()));
         *recorded = Some(summary);

@@ -10,6 +10,7 @@ mod completions;
 mod diff;
 mod exit;
 mod expect;
+mod flags;
 mod folder;
 #[cfg(any(feature = "fuzz", clippy))]
 mod fuzz;
@@ -30,6 +31,7 @@ mod soak;
 mod subset;
 mod target;
 mod test;
+mod values;
 mod vendors;
 mod verify;
 
@@ -37,7 +39,7 @@ mod verify;
 pub use fuzz::fuzz;
 pub use test::test;
 
-use crate::harness::{self, RunOptions};
+use crate::harness::{self, RunOptions, Stop, Target};
 use crate::output::{self, Stdout};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use exit::{Exit, Failure};
@@ -155,7 +157,7 @@ fn program(work: impl FnOnce() -> Result<Exit, Failure>) -> ExitCode {
     crate::os::exit_on_shortage(Exit::Environment as i32);
     ignore_closed_pipes();
     // A limit on the size of files then fails a write, as a full disk does, and kills nothing.
-    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, harness::Stop::default().0);
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Stop::default().0);
     let report = |Failure { exit, message }| {
         complain(&message);
         exit
@@ -165,11 +167,28 @@ fn program(work: impl FnOnce() -> Result<Exit, Failure>) -> ExitCode {
     ExitCode::from(exit.unless(printed).unwrap_or_else(report) as u8)
 }
 
+/// A flag that Ctrl-C and SIGTERM set. A second signal ends the program at once.
+pub fn stop_on_signals() -> Stop {
+    let (stop, signalled) = (Stop::default(), Stop::default());
+    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
+        // These fail only for signals that cannot be caught.
+        let _ = signal_hook::flag::register_conditional_shutdown(signal, Exit::Incomplete as i32, signalled.0.clone());
+        let _ = signal_hook::flag::register(signal, signalled.0.clone());
+        let _ = signal_hook::flag::register(signal, stop.0.clone());
+    }
+    stop
+}
+
 /// Prints a line. A failure is no reason to stop: [`program`] reports it at the end.
 fn say(text: impl AsRef<str>) {
     let out: &mut dyn Write = if output::stdout_is_claimed() { &mut std::io::stderr() } else { &mut Stdout };
     let _ = writeln!(out, "{}", crate::text::printable(text.as_ref()));
     output::count_lines(text.as_ref().split('\n').count());
+}
+
+/// A target's name, library file, version and device, in one line.
+fn target_line(target: &Target) -> String {
+    format!("{}: {}", target.record.name, crate::report::describe_target(&target.record))
 }
 
 fn complain(text: &str) {

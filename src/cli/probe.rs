@@ -1,12 +1,11 @@
 //! `gemm-cts probe`
 
-use super::target::{TargetArguments, duration, stop_on_signals};
-use super::{Exit, Failure, complain, say};
+use super::flags::TimeoutFlag;
+use super::target::TargetArguments;
+use super::{Exit, Failure, complain, say, stop_on_signals, target_line};
 use crate::gemm::Signature;
 use crate::harness::Halt;
-use crate::report;
 use crate::tools::probe::{self, Probe, Standing};
-use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -19,9 +18,8 @@ pub struct Arguments {
     /// Fail on flushed subnormals too
     #[arg(long)]
     strict: bool,
-    /// The longest that one call may take [default: about 20 s]
-    #[arg(long, value_name = "SECONDS", value_parser = duration)]
-    timeout: Option<Duration>,
+    #[command(flatten)]
+    timeout: TimeoutFlag,
     #[command(flatten)]
     target: TargetArguments,
 }
@@ -30,24 +28,26 @@ impl Arguments {
     pub fn execute(self) -> Result<Exit, Failure> {
         let stop = stop_on_signals();
         let worst = if self.strict { Standing::Warning } else { Standing::Weaker };
-        let (mut shortfalls, mut measured, mut error) = (0, false, None);
+        let (mut shortfalls, mut measured, mut halted_exit) = (0, false, None);
         for target in self.target.require(&stop)? {
             let name = &target.record.name;
             let types = match self.types.is_empty() {
                 true => target.capabilities.signatures().collect(),
                 false => self.types.clone(),
             };
-            let probe = match probe::probe(&target, &types, self.timeout, &stop) {
+            let probe = match probe::probe(&target, &types, self.timeout.limit, &stop) {
                 Ok(probe) => probe,
                 Err(halt) => {
-                    error.get_or_insert(halted(name, halt));
+                    let Failure { exit, message } = halted(name, halt);
+                    complain(&message);
+                    halted_exit.get_or_insert(exit);
                     continue;
                 }
             };
             if self.json {
                 say(serde_json::to_string(&probe).expect("plain data serialises"));
             } else {
-                say(format!("{name}: {}\n{}\n", report::describe_target(&target.record), probe::table(&probe)));
+                say(format!("{}\n{}\n", target_line(&target), probe::table(&probe)));
             }
             for line in probe.shortfalls(worst) {
                 complain(&format!("{name}: {line}"));
@@ -55,9 +55,9 @@ impl Arguments {
             }
             measured |= has_readings(&probe);
         }
-        match error {
+        match halted_exit {
             _ if shortfalls > 0 => Ok(Exit::Findings),
-            Some(failure) => Err(failure),
+            Some(exit) => Ok(exit),
             None if !measured => Err(Exit::Environment.because("nothing was measured: no call could be made")),
             None if self.json => Ok(Exit::Success),
             None => {

@@ -1,9 +1,10 @@
 //! `gemm-cts repro`
 
 use super::arrays::ArrayFiles;
-use super::run::new_folder;
-use super::target::{duration, interpreter, library_path, stop_on_signals, variable};
-use super::{Exit, Failure, say};
+use super::folder::new_folder;
+use super::target::{interpreter, library_path};
+use super::values::{duration, variable};
+use super::{Exit, Failure, say, stop_on_signals};
 use crate::harness::{Sampler, Stop, Target, Unopened};
 use crate::oracle::GENERATOR_VERSION;
 use crate::output::{Force, Kind, Output, OutputError, Syntax};

@@ -1,25 +1,27 @@
 //! `gemm-cts run`
 
-use super::folder::{Compress, RunFolder};
-use super::metrics::Metrics;
+use super::flags::{ExpectFlag, RunFlags, TimeoutFlag, read_expectations};
+use super::folder::{Compress, RunFolder, new_folder};
 use super::subset::SubsetArguments;
-use super::target::{TargetArguments, duration, name, name_what_differs, stop_on_signals};
-use super::{Exit, Failure, complain, say};
+use super::target::{TargetArguments, differences_from_earlier_run};
+use super::values::duration;
+use super::{Exit, Failure, complain, say, stop_on_signals, target_line};
 use crate::harness::{self, Allowance, RunOptions, Target, Wrapper};
-use crate::output::{self, Force};
+use crate::output;
 use crate::record::{Expectation, Failures, Outcome, Shard, Summary, known_faults};
 use crate::suite::Suite;
-use crate::yaml::Document;
 use crate::{report, suite};
 use clap::builder::ArgPredicate;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-/// The lines that a run with findings may print, and any other run.
-const SCREEN_LINES: [usize; 2] = [80, 40];
+/// How many lines a run may print without --verbose.
+const SCREEN_LINES: usize = 40;
+const SCREEN_LINES_WITH_FINDINGS: usize = 80;
 
 #[derive(clap::Args)]
+#[command(after_help = super::exit::HELP)]
 pub struct Arguments {
     /// Built-in suites, files or folders
     #[arg(
@@ -28,15 +30,10 @@ pub struct Arguments {
         default_value_if("failed", ArgPredicate::IsPresent, None)
     )]
     suites: Vec<String>,
-    /// The folder for run.jsonl, junit.xml and summary.json [default: a new one under results/]
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
     #[command(flatten)]
-    force: Force,
+    flags: RunFlags,
     #[command(flatten)]
     compress: Compress,
-    #[command(flatten)]
-    metrics: Metrics,
     #[command(flatten)]
     subset: SubsetArguments,
     /// Run only the points that failed in this run: from its suites, on its data and its libraries, unless you name others
@@ -57,15 +54,10 @@ pub struct Arguments {
     /// Exit 3 if a target declines more points than this, as in 0 or 5%
     #[arg(long, value_name = "N|PERCENT")]
     max_declined: Option<Allowance>,
-    /// The longest that one call may take [default: 20 s, and more for large products]
-    #[arg(long, value_name = "SECONDS", value_parser = duration)]
-    timeout: Option<Duration>,
-    /// Chooses the generated data [default: 0]
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
-    /// A file, or a folder of files, of known failures
-    #[arg(long, value_name = "FILE")]
-    expect: Vec<PathBuf>,
+    #[command(flatten)]
+    timeout: TimeoutFlag,
+    #[command(flatten)]
+    expect: ExpectFlag,
     /// Accept the faults of released libraries that gemm-cts knows
     #[arg(long)]
     accept_known: bool,
@@ -75,9 +67,6 @@ pub struct Arguments {
     /// Go on with the run in --out, if there is one
     #[arg(long, requires = "out")]
     resume: bool,
-    /// This node's name in the record [default: the host's name]
-    #[arg(long, value_name = "NAME", value_parser = name)]
-    node: Option<String>,
     /// Show every case on every entry point, and every cause in full
     #[arg(long, short)]
     verbose: bool,
@@ -88,10 +77,10 @@ pub struct Arguments {
 impl Arguments {
     /// `given` has the options that no flag of `run` sets: those of `bench`, or of a test.
     pub fn execute(self, given: RunOptions) -> Result<Exit, Failure> {
-        if given.nextest_trial().is_some() && self.metrics.file.is_some() {
+        if given.nextest_trial().is_some() && self.flags.metrics.file.is_some() {
             return Err(Exit::BadInput.because("--metrics is for a whole run, and nextest starts each test on its own"));
         }
-        self.metrics.clone().export(self.force, |recorded| self.run(given, recorded))
+        self.flags.metrics.clone().export(self.flags.force, |recorded| self.run(given, recorded))
     }
 
     /// Takes from the earlier run what the command line leaves open.
@@ -107,8 +96,9 @@ impl Arguments {
         if self.suites.is_empty() {
             self.suites = header.suites.iter().map(|suite| suite.origin.clone()).collect();
         }
-        self.timeout = self.timeout.or(header.timeout.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()));
-        (self.seed, self.strict) = (self.seed.or(Some(header.seed)), self.strict || header.strict);
+        self.timeout.limit =
+            self.timeout.limit.or(header.timeout.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()));
+        (self.flags.seed, self.strict) = (self.flags.seed.or(Some(header.seed)), self.strict || header.strict);
         Ok(Some(failures))
     }
 
@@ -116,7 +106,7 @@ impl Arguments {
         let failures = self.read_failures()?;
         let suites = suite::load(&self.suites)?;
         let subset = self.subset.of(&suites, failures)?;
-        let mut expectations = read_expectations(&self.expect)?;
+        let mut expectations = read_expectations(&self.expect.paths)?;
         let stop = stop_on_signals();
         let demands = self.target.demands();
         self.target.wrapper = self.wrap;
@@ -130,21 +120,21 @@ impl Arguments {
         }
         let written = expectations.len();
         expectations.extend(self.accept_known.then(known_faults).into_iter().flatten().cloned());
-        let Self { time_limit, seed, strict, fail_fast, max_declined, timeout, verbose, shard, node, .. } = self;
+        let Self { time_limit, strict, fail_fast, max_declined, verbose, shard, .. } = self;
         let options = RunOptions {
             subset,
             time_limit,
-            seed: seed.unwrap_or(0),
+            seed: self.flags.seed.unwrap_or(0),
             causes_follow: true,
             strict,
             fail_fast,
             max_declined,
             demands,
-            timeout,
+            timeout: self.timeout.limit,
             expectations,
             verbose,
             shard,
-            node,
+            node: self.flags.node,
             ..given
         };
         if harness::only_lists(&suites, &targets, &absences, &options) {
@@ -156,14 +146,14 @@ impl Arguments {
             };
         }
 
-        let path = match (self.out, options.nextest_trial()) {
+        let path = match (self.flags.out, options.nextest_trial()) {
             // nextest's processes run at once, and a folder has one writer.
             (Some(out), Some(name)) => out.join(name.replace("::", "/").replace(':', "-")),
             (Some(out), None) => out,
             (None, _) if options.libtest.is_some() => beside_program(),
             (None, _) => new_folder(),
         };
-        let mut folder = RunFolder::claim(path, self.force)?;
+        let mut folder = RunFolder::claim(path, self.flags.force)?;
         let writer = if self.resume { folder.resume(self.compress)? } else { folder.create(self.compress)? };
         if let Some(earlier) = &writer.earlier {
             // What the tool found is in no point, so going on would lose it.
@@ -182,31 +172,33 @@ impl Arguments {
             say(format!("resuming after {} points", earlier.summary.counts(None).total()));
         }
         folder.remove_reports()?;
-        targets
-            .iter()
-            .for_each(|target| say(format!("{}: {}", target.record.name, report::describe_target(&target.record))));
+        targets.iter().for_each(|target| say(target_line(target)));
         let passed_over: Vec<_> =
             absences.iter().filter(|absence| !absence.required).map(|absence| absence.vendor.as_str()).collect();
         if !passed_over.is_empty() && !stop.is_set() {
             say(format!("not here: {} (`gemm-cts vendors` says why)", passed_over.join(", ")));
         }
 
-        options.subset.failures.iter().for_each(|failures| name_what_differs(failures, &options.subset, &targets));
-        name_what_matches_nothing(&suites, &options.expectations[..written], &targets);
+        let differences = differences_from_earlier_run(&options.subset, &targets);
+        warn_of_unmatched_names(&suites, &options.expectations[..written], &targets);
 
         let summary = harness::run(&suites, targets, &absences, &options, writer, &stop);
         let causes = report::causes_of(&summary, &folder.path);
-        let exit = folder.finish(&summary, causes.as_deref().unwrap_or_default());
-        let exit = folder.write_summary(&summary, causes.as_deref().ok(), exit);
+        let exit = folder.finish(&summary, causes.as_deref().ok());
         options.effort.and_then(|_| report::timing_table(&folder.path)).into_iter().for_each(say);
-        let mut closing = format!("{}\nrecorded in {}", report::closing(&summary), folder.path.display());
+        // They qualify the verdict, so they are printed next to it.
+        let mut closing: String = differences.iter().map(|difference| format!("warning: {difference}\n")).collect();
+        closing += &format!("{}\nrecorded in {}", report::closing(&summary), folder.path.display());
         closing.extend(
             report::next_step(&summary, &folder.path)
                 .filter(|_| options.libtest.is_none())
                 .map(|step| format!("\nnext: {step}")),
         );
-        let screen =
-            if verbose { usize::MAX } else { SCREEN_LINES[usize::from(summary.outcome() != Outcome::Findings)] };
+        let screen = match summary.outcome() {
+            _ if verbose => usize::MAX,
+            Outcome::Findings => SCREEN_LINES_WITH_FINDINGS,
+            _ => SCREEN_LINES,
+        };
         let room = screen.saturating_sub(output::count_lines(closing.lines().count() + summary.problems.len()));
         report::explain_causes(&causes, &summary, &folder.path, room).into_iter().for_each(say);
         summary.problems.iter().for_each(|problem| complain(&problem.message));
@@ -216,19 +208,8 @@ impl Arguments {
     }
 }
 
-/// Each path is a file, or a folder of files.
-pub fn read_expectations(paths: &[PathBuf]) -> Result<Vec<Expectation>, Failure> {
-    let mut expectations = Vec::new();
-    for path in paths {
-        for file in suite::yaml_files(path)? {
-            expectations.extend(Expectation::read_all(&Document::read(&file)?)?);
-        }
-    }
-    Ok(expectations)
-}
-
 /// Such a name is most likely misspelt. It is no error, since one file may serve runs of several libraries.
-fn name_what_matches_nothing(suites: &[Suite], expectations: &[Expectation], targets: &[Target]) {
+fn warn_of_unmatched_names(suites: &[Suite], expectations: &[Expectation], targets: &[Target]) {
     if targets.is_empty() {
         return;
     }
@@ -240,11 +221,6 @@ fn name_what_matches_nothing(suites: &[Suite], expectations: &[Expectation], tar
             say(format!("warning: {} names the `entry` `{name}`, which no library of this run has", suite.origin));
         }
     }
-}
-
-/// Runs that start in the same second differ in their process.
-pub fn new_folder() -> PathBuf {
-    format!("results/{}-{}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"), std::process::id()).into()
 }
 
 /// A test's runs go under Cargo's target folder, not among the crate's sources.

@@ -1,9 +1,10 @@
 //! The targets of `run --failed`, which come from the earlier run's record as far as that can be trusted.
 
 use super::{Device, TargetArguments};
-use crate::cli::{Exit, Failure, say};
+use crate::cli::{Exit, Failure};
 use crate::harness::{Absence, Stop, Subset, Target};
-use crate::record::{Failures, Host};
+use crate::record::{Failures, Host, TargetRecord};
+use crate::secret::HIDDEN;
 use crate::tools::repro::{Given, Vetted};
 use crate::vendor::python;
 use std::collections::{BTreeSet, HashSet};
@@ -55,14 +56,45 @@ impl TargetArguments {
     }
 }
 
-/// The ways in which a rerun that passes would not show that the earlier failures are gone.
-pub fn name_what_differs(failures: &Failures, subset: &Subset, targets: &[Target]) {
+/// The ways in which a rerun differs from the run that failed, so that a pass would not show that the failures are gone.
+pub fn differences_from_earlier_run(subset: &Subset, targets: &[Target]) -> BTreeSet<String> {
+    let Some(failures) = subset.failures.as_ref().filter(|_| !targets.is_empty()) else { return BTreeSet::new() };
+    let targets: Vec<_> = targets.iter().map(|target| &target.record).collect();
+    let mut differences: BTreeSet<_> =
+        failures.targets.iter().flat_map(|earlier| differences_from(earlier, &targets)).collect();
     if subset.filter.is_some() || !subset.types.is_empty() {
-        say("note: the failed points that --filter or --type leaves out do not run again");
+        differences.insert("the failed points that --filter or --type leaves out do not run again".into());
     }
-    let is_kept = |name: &String| targets.iter().any(|target| target.record.rerun_variables().contains_key(name));
-    let given: BTreeSet<_> = failures.targets.iter().flat_map(|target| &target.env).map(|(name, _)| name).collect();
-    for name in given.into_iter().filter(|name| !is_kept(name)) {
-        say(format!("note: the earlier run had {name}, and this one does not, since it names its own target"));
+    differences
+}
+
+fn differences_from(earlier: &TargetRecord, targets: &[&TargetRecord]) -> Vec<String> {
+    let ordinal = |target: &TargetRecord| target.device.as_ref().map(|device| device.ordinal);
+    let mut differences = Vec::new();
+    if !targets.iter().any(|target| target.vendor == earlier.vendor && ordinal(target) == ordinal(earlier)) {
+        let device = ordinal(earlier).map(|ordinal| format!(" on device {ordinal}")).unwrap_or_default();
+        differences
+            .push(format!("{}{device} failed in the earlier run, and this run does not test it", earlier.vendor));
     }
+    for (name, value) in earlier.rerun_variables() {
+        // A record has only the inherited variables that its profile names, but a worker gets them all.
+        let of_worker = |target: &&TargetRecord| target.rerun_variables().remove(&name).or(std::env::var(&name).ok());
+        if !targets.iter().filter_map(of_worker).any(|own| own == value || value == HIDDEN) {
+            differences.push(format!("the earlier run had {name}={value}, and this one does not; --env sets it"));
+        }
+    }
+    differences
+}
+
+#[cfg(test)]
+#[test]
+fn a_rerun_differs_by_an_inherited_variable_a_value_or_an_untested_vendor() {
+    let target = |vendor: &str, value: Option<&str>| TargetRecord {
+        vendor: vendor.into(),
+        variables: value.into_iter().map(|value| ("SOME_BLAS_THREADS".into(), value.into())).collect(),
+        ..TargetRecord::default()
+    };
+    let count = |rerun| differences_from(&target("mkl", Some("4")), &[&rerun]).len();
+    assert_eq!(count(target("mkl", Some("4"))), 0);
+    assert_eq!([target("mkl", None), target("mkl", Some("1")), target("blis", Some("4"))].map(count), [1; 3]);
 }

@@ -2,15 +2,15 @@
 
 mod failed;
 
-pub use failed::name_what_differs;
+pub use failed::differences_from_earlier_run;
 
+use super::values::{name, variable};
 use super::{Exit, Failure};
 use crate::harness::{Absence, Loading, Selection, Stop, Target, Wrapper};
 use crate::record::{NotAVersion, VersionRange};
 use crate::vendor::{self, Search, python};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::time::Duration;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Target")]
@@ -89,34 +89,12 @@ pub fn recordable_path(text: &str) -> Result<PathBuf, &'static str> {
     whole.to_str().map(|_| text.into()).ok_or("its full path is not UTF-8, so a record could not hold it")
 }
 
-/// A blank one is likely an unset variable of the job's.
-pub fn name(text: &str) -> Result<String, &'static str> {
-    if text.trim().is_empty() { Err("it cannot be blank") } else { Ok(text.trim().into()) }
-}
-
 fn version(text: &str) -> Result<(Option<String>, VersionRange), NotAVersion> {
     let named = text
         .split_once('=')
         .filter(|(vendor, _)| vendor.starts_with(char::is_alphabetic) && !vendor.ends_with(['<', '>']));
     let (vendor, range) = named.map_or((None, text), |(vendor, range)| (Some(vendor.into()), range));
     Ok((vendor, range.to_string().try_into()?))
-}
-
-pub fn variable(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=')
-        .filter(|(key, _)| !key.is_empty())
-        .map(|(key, value)| (key.into(), value.into()))
-        .ok_or("expected KEY=VALUE")
-}
-
-/// `90`, `1.5s`, `10m` or `2h`.
-pub fn duration(text: &str) -> Result<Duration, &'static str> {
-    // jiff's parser refuses `.5s` and `1e3s`.
-    let units = [("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("", 1.0)];
-    (units.iter().find_map(|(unit, seconds)| Some(text.trim().strip_suffix(unit)?.parse::<f64>().ok()? * seconds)))
-        .filter(|seconds| (1e-3..1e9).contains(seconds))
-        .map(Duration::from_secs_f64)
-        .ok_or("expected a positive time, such as 30, 30s or 5m")
 }
 
 /// A bare file name is left to the loader, unless the file is here.
@@ -229,24 +207,4 @@ impl TargetArguments {
             None => Ok(targets),
         }
     }
-}
-
-/// A flag that Ctrl-C and SIGTERM set. A second signal ends the program at once.
-pub fn stop_on_signals() -> Stop {
-    let (stop, signalled) = (Stop::default(), Stop::default());
-    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
-        // These fail only for signals that cannot be caught.
-        let _ = signal_hook::flag::register_conditional_shutdown(signal, Exit::Incomplete as i32, signalled.0.clone());
-        let _ = signal_hook::flag::register(signal, signalled.0.clone());
-        let _ = signal_hook::flag::register(signal, stop.0.clone());
-    }
-    stop
-}
-
-#[cfg(test)]
-#[test]
-fn a_time_is_any_number_with_or_without_a_unit() {
-    let seconds = [".5s", "1e3s", "90", " 1.5m", "250ms", "2h"].map(|text| duration(text).unwrap().as_secs_f64());
-    assert_eq!(seconds, [0.5, 1000.0, 90.0, 90.0, 0.25, 7200.0]);
-    assert!(["0", "-1s", "1d", "s", "nan"].iter().all(|text| duration(text).is_err()));
 }

@@ -45,12 +45,14 @@ fn other_model(wanted: &str, targets: &[&TargetRecord]) -> Option<String> {
     (!fits(&cpu) && !by_kernel).then(|| format!("no library runs on a device here, and the CPU is {cpu}"))
 }
 
-/// The text may not end within a number: an A100 is no A10.
+/// The text may not begin or end within a number: A10 does not match A100, nor 80GB 180GB.
 fn names_model(text: &str, model: &str) -> bool {
     let (text, model, is_digit) = (normalise(text), normalise(model), |c: char| c.is_ascii_digit());
-    model
-        .match_indices(&text)
-        .any(|(at, _)| !(text.ends_with(is_digit) && model[at + text.len()..].starts_with(is_digit)))
+    model.match_indices(&text).any(|(at, _)| {
+        let begins_in_a_number = text.starts_with(is_digit) && model[..at].ends_with(is_digit);
+        let ends_in_a_number = text.ends_with(is_digit) && model[at + text.len()..].starts_with(is_digit);
+        !begins_in_a_number && !ends_in_a_number
+    })
 }
 
 fn other_count(wanted: usize, targets: &[&TargetRecord]) -> Option<String> {
@@ -76,5 +78,6 @@ mod tests {
                 .all(|text| names_model(text, "NVIDIA A100-SXM4-80GB"))
         );
         assert!(!["A10", "H100"].iter().any(|text| names_model(text, "NVIDIA A100-SXM4-80GB")));
+        assert!(names_model("80GB", "NVIDIA H100 80GB HBM3") && !names_model("80GB", "NVIDIA B200 180GB"));
     }
 }
