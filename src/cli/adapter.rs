@@ -9,23 +9,25 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The template library to build the adapter for
     #[arg(ignore_case = true)]
     library: Library,
     /// A checkout of the library, or its `include` folder
     #[arg(long, value_name = "DIR")]
     headers: PathBuf,
-    /// GPUs to build for, such as sm_80,sm_90 [default: this machine's for cutlass, gfx928 for hytlass]
+    /// The GPU architectures to build for, such as sm_80,sm_90 [default: this machine's for cutlass, gfx928 for
+    /// hytlass]
     #[arg(long, value_delimiter = ',')]
     arch: Vec<String>,
     /// The nvcc or hipcc to use
     #[arg(long, value_name = "PATH")]
     compiler: Option<PathBuf>,
-    /// Where the adapter goes [default: $GEMM_CTS_PLUGINS, or ~/.local/lib/gemm-cts]
+    /// Where to write the built plugin [default: $GEMM_CTS_PLUGINS, or ~/.local/lib/gemm-cts]
     #[arg(long, value_name = "FILE|DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
     force: Force,
-    /// More flags for the compiler
+    /// Extra flags for the compiler, after `--`
     #[arg(last = true, value_name = "FLAG")]
     flags: Vec<OsString>,
 }

@@ -7,10 +7,10 @@ use crate::harness::{Effort, RunOptions};
 #[group(skip)]
 #[command(mut_arg("suites", |suites| suites.default_value("workloads")))]
 pub struct Arguments {
-    /// Calls that come first and are not counted
+    /// The number of warm-up calls before each point is timed
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..=10_000))]
     warm_up: u32,
-    /// Samples for each point. A short call is repeated within a sample, to fill a millisecond
+    /// The number of timed samples for each point. A short call is repeated within a sample, to fill a millisecond
     #[arg(long, value_name = "N", default_value_t = 15, value_parser = clap::value_parser!(u32).range(1..=10_000))]
     repeats: u32,
     #[command(flatten)]

@@ -16,24 +16,25 @@ use std::process::Command;
 use std::time::Duration;
 
 const EXIT_CODES: &str = "\
-The exit code is the job's, and a signal that ends the job ends this command too. After a job that succeeds it is
-2 if no call was seen, and 4 if the suite could not be written. It is 126 or 127 if the command cannot be run.";
+The exit code is the program's, and a signal that ends the program ends this command too. If the program succeeds, \
+the code is 2 if no GEMM call was seen, and 4 if the suite could not be written. It is 126 or 127 if the program \
+cannot be started.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXIT_CODES)]
 pub struct Arguments {
-    /// The job, with its arguments
+    /// The program to run, with its arguments
     #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
-    /// The suite to write
+    /// The suite file to write
     #[arg(long, value_name = "SUITE.yaml")]
     out: PathBuf,
     #[command(flatten)]
     force: Force,
-    /// Write the suite after this time, such as 10m, and let the job go on [default: when the job ends]
+    /// Write the suite after this time, such as 10m, and leave the program running [default: when it ends]
     #[arg(long = "for", value_name = "TIME", value_parser = duration)]
     duration: Option<Duration>,
-    /// Leave these libraries' logs off
+    /// Do not turn on these libraries' logs
     #[arg(long, value_name = "LIBRARY", value_delimiter = ',', value_parser = named::<Log>())]
     without: Vec<Log>,
     #[command(flatten)]

@@ -17,27 +17,38 @@ use crate::tools::certify::{
 use crate::tools::probe;
 use std::path::{Path, PathBuf};
 
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  certified
+  1  not certified; the bundle holds the evidence
+  2  bad usage, a key that cannot sign, several targets, or an --out that is in use
+  3  the library or device is absent, or the host lacked resources
+  4  interrupted, or the bundle could not be written or signed";
+
 #[derive(clap::Args)]
+#[command(after_help = EXIT_CODES)]
 pub struct Arguments {
-    /// Each level, such as `single`, or one version of it, such as `single-1`. Several get a folder each inside --out
+    /// The levels to certify, such as `single`, or one version of a level, such as `single-1`. With several, each gets
+    /// its own folder inside --out
     #[arg(value_name = "LEVEL", required_unless_present = "list")]
     levels: Vec<String>,
-    /// Show the levels
+    /// List the levels, and run nothing
     #[arg(long, exclusive = true)]
     list: bool,
     /// The folder for the bundle [default: a new one under results/]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// The SSH key that signs the manifest
+    /// Sign the bundle's manifest with this SSH key
     #[arg(long, value_name = "KEY")]
     sign: Option<PathBuf>,
-    /// Wrong results, and points that cannot run, to waive where the level allows it; written as expectations
+    /// Waive the wrong results, and the points that cannot run, that this file lists, where the level allows it.
+    /// `gemm-cts expect --ids` writes such a file
     #[arg(long, value_name = "FILE")]
     waivers: Vec<PathBuf>,
-    /// The same, but its `completes` waives calls that crash, hang or return an error
+    /// Like --waivers, but an entry for the clause `completes` waives calls that crash, hang or return an error
     #[arg(long, value_name = "FILE")]
     crash_waivers: Vec<PathBuf>,
-    /// The name of this machine in the bundle [default: none; the host's name is left out]
+    /// The name to give this machine in the bundle [default: none; the hostname is left out]
     #[arg(long, value_name = "NAME", value_parser = name)]
     node: Option<String>,
     /// Stop soon after the first failure

@@ -5,6 +5,7 @@ use clap::CommandFactory;
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The shell that will load the script
     shell: clap_complete::Shell,
 }
 

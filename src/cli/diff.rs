@@ -15,22 +15,25 @@ use std::path::{Path, PathBuf};
 const EXIT_CODES: &str = "\
 Exit codes:
   0  no regression
-  1  a regression: points that newly fail or fail worse, lost support, missing points, an odd card, a class of --fail-on, or outputs beyond --max-distance
+  1  a regression: points that newly fail or fail worse, lost support, missing points, a card
+     that differs from the others, a class in --fail-on, or outputs beyond --max-distance
   2  bad usage, or a bad input file
-  3  the new run lacked a vendor, a device or resources, too little of a job was tested, or no point could answer a --fail-on
+  3  no verdict: the new run lacked a library, a device or resources, too few of a workload's
+     calls were tested, or no point could show a class in --fail-on
   4  a run is incomplete, or a report could not be written";
 
 #[derive(clap::Args)]
 #[command(after_help = EXIT_CODES)]
 pub struct Arguments {
-    /// The run on the stack in use
+    /// The folder of the baseline run, such as one on the library and driver in use now
     old: PathBuf,
-    /// The run on the stack to be judged
+    /// The folder of the run to compare with it
     new: PathBuf,
-    /// What to print
+    /// The format to print on stdout
     #[arg(long, value_parser = named::<Format>(), default_value = "text")]
     format: Format,
-    /// Also write this file, in the format of its ending: .txt, .md, .json or .xml. It may be repeated
+    /// Also write the comparison to this file, in the format that its extension names: .txt, .md, .json or .xml. It may
+    /// be repeated
     #[arg(long, value_name = "FILE", value_parser = report_file)]
     out: Vec<(PathBuf, Format)>,
     #[command(flatten)]
@@ -42,25 +45,27 @@ pub struct Arguments {
 /// How two runs are compared.
 #[derive(clap::Args)]
 pub struct Comparing {
-    /// Classes that are a regression too
+    /// Also count these classes of change as a regression
     #[arg(long, value_name = "CLASS", value_delimiter = ',', value_parser = named::<Class>())]
     fail_on: Vec<Class>,
-    /// Classes that are no regression after all
+    /// Do not count these classes of change as a regression. It takes the same values as --fail-on
     #[arg(long, value_name = "CLASS", value_delimiter = ',', value_parser = named::<Class>(), hide_possible_values = true)]
     allow: Vec<Class>,
-    /// Count a broken `should` as failing, as is done anyway if the new run was strict
+    /// Count a broken `should` clause as a failure. This is implied if the new run used --strict
     #[arg(long)]
     strict: bool,
-    /// Compare only these targets, each given by its vendor or its name; `NAME#1` is the first card alone. It may be repeated
+    /// Compare only this target of the old run with this one of the new, as in openblas=mkl. Give a vendor or a target
+    /// name; `NAME#1` means only its first card. It may be repeated
     #[arg(long, value_name = "OLD=NEW", value_parser = pair)]
     pair: Vec<(String, String)>,
-    /// How far a time may move without being named [default: estimated from the runs]
+    /// Do not report changes in timing that are smaller than this [default: estimated from the runs]
     #[arg(long, value_name = "PERCENT", value_parser = fraction)]
     noise: Option<f64>,
-    /// The share of a job's calls that must be tested on both stacks, where the suite counts them [default: 100]
+    /// For a captured or imported workload: the percentage of its calls that both runs must have tested [default: 100]
     #[arg(long, value_name = "PERCENT", value_parser = share)]
     min_coverage: Option<f64>,
-    /// The largest normwise distance between the outputs of `numerics` that is no regression, such as 1e-5 or 1e-5,bf16=1e-2
+    /// For the `numerics` suite: fail if the normwise distance between the two runs' outputs exceeds this, such as 1e-5
+    /// or 1e-5,bf16=1e-2
     #[arg(long, value_name = "[TYPE=]LIMIT", value_delimiter = ',', value_parser = limit)]
     max_distance: Vec<(Option<Signature>, f64)>,
 }

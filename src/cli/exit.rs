@@ -50,7 +50,8 @@ impl Exit {
         written.map(|()| self).map_err(|error| otherwise.because(error))
     }
 
-    /// How a command ends that has `ended` so, and then writes a file that states its exit code.
+    /// Writes a file that states the exit code of a command that has `ended`, and adds any failure of that write to the
+    /// result.
     pub fn after(
         ended: Result<Self, Failure>,
         write: impl FnOnce(Self) -> Result<(), OutputError>,

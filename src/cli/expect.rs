@@ -27,16 +27,18 @@ pub struct Arguments {
     /// Why these failures are accepted [default: a description of each cause]
     #[arg(long, value_name = "TEXT", value_parser = reason)]
     reason: Option<String>,
-    /// Where they are reported
+    /// A link to the bug report for these failures
     #[arg(long, value_name = "URL")]
     link: Option<String>,
     /// The last day on which they are accepted, as YYYY-MM-DD in UTC
     #[arg(long, value_name = "DATE", value_parser = expiry)]
     expires: Option<Date>,
-    /// Accept each cause wherever its conditions hold, even if points that meet them passed [expires in 30 days by default]
+    /// For failures that come and go: accept them wherever their conditions hold, even if some such points passed. They
+    /// expire in 30 days unless --expires is given
     #[arg(long, conflicts_with = "ids")]
     intermittent: bool,
-    /// Name every point by its id, as a certification's waivers must
+    /// List each failed point by its id, instead of by conditions such as type and size. A certification's waivers need
+    /// this
     #[arg(long)]
     ids: bool,
 }

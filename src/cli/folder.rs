@@ -18,7 +18,7 @@ const SUMMARY: Kind = Kind::new("summary of a run", Syntax::Json);
 /// The `--compress` flag, for `#[command(flatten)]`.
 #[derive(Clone, Copy, Default, clap::Args)]
 pub struct Compress {
-    /// Write the record as run.jsonl.zst, which every command reads
+    /// Write run.jsonl.zst instead of run.jsonl. Every command reads both
     #[arg(long)]
     compress: bool,
 }
@@ -41,7 +41,7 @@ pub struct RunFolder {
 }
 
 impl RunFolder {
-    /// Refuses a folder in which a run would spoil something. It changes nothing.
+    /// Refuses a folder whose files a run must not overwrite. It changes nothing on disk.
     pub fn claim(path: PathBuf, force: Force) -> Result<Self, Failure> {
         let of_bundle = [Part::Certificate.name(), Part::Verdict.name(), ARCHIVE];
         if let Some(name) = of_bundle.into_iter().find(|name| !force.force && path.join(name).exists()) {

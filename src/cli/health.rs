@@ -1,4 +1,4 @@
-//! `gemm-cts health`. A thread of its own does whatever could hang, and the main one only keeps the deadline.
+//! `gemm-cts health`. Whatever could hang runs on a second thread, so that the main thread can keep the deadline.
 
 use super::flags::{ExpectFlag, RunFlags, read_expectations};
 use super::folder::{Compress, RunFolder};
@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-/// For printing the line, if the host has let the deadline pass.
+/// The time that is still allowed for printing the result if the deadline has already passed.
 const TIME_TO_PRINT: Duration = Duration::from_millis(500);
 
 const EXIT_CODES: &str = "\
@@ -40,7 +40,7 @@ Exit codes:
     ))
 )]
 pub struct Arguments {
-    /// The deadline, from the start of the process
+    /// Finish within this time of starting, even if a card hangs
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = duration)]
     within: Duration,
     #[command(flatten)]
@@ -56,7 +56,7 @@ enum Event {
     /// The file for the metrics.
     Claimed(Option<Output>),
     Decided(Verdict),
-    /// It has also been written, if that was asked for.
+    /// The run's summary, once its files are written, if --out asked for any.
     Recorded(Arc<Summary>),
     Failed(Failure),
 }
@@ -85,7 +85,7 @@ impl Progress {
         }
     }
 
-    /// `cut_short` stands if the thread came to none.
+    /// Uses `cut_short` if the checking thread reached no verdict in time.
     fn verdict(&mut self, node: &str, cut_short: Vec<Trouble>, is_recorded: bool) -> Result<Verdict, Failure> {
         let incomplete = |words| vec![Trouble { place: Place::Node, outcome: Outcome::Incomplete, words }];
         let lacks_record =
@@ -131,7 +131,7 @@ impl Arguments {
 
         let verdict = progress.verdict(&node, cut_short, is_recorded)?;
         let exit = Exit::from(verdict.outcome);
-        // Nothing may be reading stdout.
+        // Printing blocks if nobody reads stdout, so another thread ends the process at the deadline.
         std::thread::spawn(move || {
             std::thread::sleep(clock.end.checked_duration_since(Instant::now()).unwrap_or(TIME_TO_PRINT));
             os::exit_at_once(exit as i32)
@@ -189,7 +189,7 @@ fn explain(summary: &Summary) {
     summary.problems.iter().for_each(|problem| complain(&problem.message));
 }
 
-/// Stdout is kept for the one line.
+/// Prints to stderr, since stdout carries only the one-line result.
 fn detail(text: String) {
     let _ = writeln!(std::io::stderr(), "{}", crate::text::printable(&text));
 }

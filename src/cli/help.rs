@@ -12,6 +12,14 @@ const JOBS: [(&str, &[&str]); 6] = [
     ("Write suites and profiles, and set up a shell", &["check", "schema", "completions"]),
 ];
 
+const TERMS: &str = "\
+Terms:
+  point    One GEMM problem on one entry point of a library. Each has an id
+  case     A sweep over sizes, types and layouts, which expands into points
+  suite    A YAML file of cases. Some are built in, such as smoke and conformance
+  profile  A YAML file that says how to find and call a vendor's library
+  target   One library on one device";
+
 pub fn by_job(program: Command) -> Command {
     let (heading, literal) = (program.get_styles().get_header(), program.get_styles().get_literal());
     let mut jobs = String::new();
@@ -23,7 +31,7 @@ pub fn by_job(program: Command) -> Command {
         }
     }
     let template = format!(
-        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{jobs}\n`gemm-cts COMMAND --help` lists a command's flags, and `gemm-cts --version` prints the version.{{after-help}}"
+        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{jobs}\n`gemm-cts COMMAND --help` lists a command's flags, and `gemm-cts --version` prints the version.{{after-help}}\n\n{TERMS}"
     );
     program.help_template(template)
 }

@@ -16,7 +16,7 @@ const JSON_VERSION: u32 = 1;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The SQLite file
+    /// The SQLite file that stores the history
     #[arg(long, global = true, value_name = "FILE", default_value = "results/history.sqlite")]
     db: PathBuf,
     #[command(subcommand)]
@@ -25,15 +25,15 @@ pub struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Add runs, in any order. One that is there already changes nothing
+    /// Add runs, in any order. Adding a run again changes nothing
     Add {
         /// The folder of a run
         #[arg(required = true, value_name = "RUN")]
         runs: Vec<PathBuf>,
     },
-    /// Say where a case first failed, where its bits last changed, and how its time and error moved
+    /// Show the version at which a case first failed or its output bits last changed, and how its time and error moved
     Show {
-        /// Only the points whose id holds this text [default: all]
+        /// Show only the points whose id contains this text [default: all]
         #[arg(value_name = "TEXT")]
         filter: Option<String>,
         #[command(flatten)]
@@ -59,7 +59,7 @@ enum Action {
         /// Remove only runs that began before this day in UTC, as in 2026-01-31
         #[arg(long, value_name = "DATE", group = "rule", value_parser = start_of_day)]
         before: Option<Timestamp>,
-        /// Remove them. Without this, nothing changes
+        /// Really remove the runs. Without this they are only listed
         #[arg(long)]
         yes: bool,
     },
@@ -73,10 +73,10 @@ fn start_of_day(text: &str) -> Result<Timestamp, &'static str> {
 /// Which stacks of a history, and in what order.
 #[derive(clap::Args)]
 pub struct Selecting {
-    /// Only the targets whose vendor and device model hold this text
+    /// Show only the targets whose vendor and device model contain this text
     #[arg(long, visible_alias = "vendor", value_name = "TEXT")]
     target: Option<String>,
-    /// The version that orders the stacks
+    /// Order the runs by the library's version or by the driver's
     #[arg(long, value_name = "VERSION", value_parser = named::<Order>(), default_value = "library")]
     by: Order,
 }

@@ -15,24 +15,33 @@ use std::{fs, io};
 
 const FINDINGS: Kind = Kind::new("suite of a hunt's findings", Syntax::Hash);
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
-/// Shrinking comes after the search, and may take half as long again, or this.
+/// Shrinking follows the search, and may take half as long as it did, but gets at least this long.
 const LEAST_SHRINKING: Duration = Duration::from_secs(30);
 
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  no findings
+  1  findings, even if the hunt was then interrupted
+  2  bad usage
+  3  a library or device is absent, or could make no call
+  4  interrupted";
+
 #[derive(clap::Args)]
+#[command(after_help = EXIT_CODES)]
 pub struct Arguments {
-    /// How long to search, over all targets [default: 60s, unless --points is given]
+    /// How long to search, shared among all targets [default: 60s, unless --points is given]
     #[arg(long = "for", value_name = "TIME", value_parser = duration)]
     time: Option<Duration>,
     /// Stop after this many points on each target
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     points: Option<u64>,
-    /// Chooses the points
+    /// The seed from which the random points are drawn
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// The folder for findings.yaml [default: a new one under results/]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Count a broken `should` as a finding too
+    /// Also count a broken `should` clause as a finding, and try invalid arguments
     #[arg(long)]
     strict: bool,
     #[command(flatten)]

@@ -19,7 +19,7 @@ pub struct Arguments {
     /// Logs of cuBLASLt, cuBLAS, rocBLAS, hipBLASLt, MKL, oneDNN or PyTorch, or tables of shapes; plain or gzip. `-` is standard input
     #[arg(value_name = "LOG", required = true)]
     logs: Vec<PathBuf>,
-    /// The suite to write
+    /// The suite file to write
     #[arg(long, value_name = "SUITE.yaml")]
     out: PathBuf,
     #[command(flatten)]
@@ -34,13 +34,13 @@ pub struct Arguments {
 /// The flags that shape a suite made from logs.
 #[derive(clap::Args)]
 pub struct ChoiceArguments {
-    /// The suite's name, which begins every id. Imports that are to be compared need the same one
+    /// The suite's name, with which every id begins. To compare the runs of two suites, give them the same name
     #[arg(long, default_value = "imported", value_parser = name)]
     name: String,
-    /// The kinds of data; each call becomes one case of each
+    /// The kinds of input data to test each call with: exact, mantissa or real
     #[arg(long, value_name = "KIND,...", value_delimiter = ',', default_value = "exact,mantissa,real", value_parser = kind)]
     data: Vec<DataKind>,
-    /// Keep only this many distinct calls: those that do the most arithmetic in all
+    /// Keep only the N distinct calls that account for the most arithmetic
     #[arg(long, value_name = "N", default_value_t = MAX_SHAPES as u64, value_parser = clap::value_parser!(u64).range(1..=MAX_SHAPES as u64))]
     top: u64,
 }

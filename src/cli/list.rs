@@ -12,7 +12,7 @@ use std::io::{BufWriter, Write};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Built-in suites, files or folders
+    /// Names of built-in suites, such as conformance, or suite files or folders of them
     #[arg(value_name = "SUITE|FILE|DIR", default_value = "smoke")]
     suites: Vec<String>,
     #[command(flatten)]
@@ -48,7 +48,7 @@ impl Arguments {
         let _ = printed.and_then(|()| out.flush());
         match any {
             true => Ok(Exit::Success),
-            false => Err(Exit::Environment.because(subset.why_empty().unwrap_or("these suites have no point".into()))),
+            false => Err(Exit::Environment.because(subset.why_empty().unwrap_or("these suites have no points".into()))),
         }
     }
 }

@@ -14,12 +14,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// JUnit has them all.
+/// How many failed trials are printed. The JUnit file has them all.
 const MOST_FAILURES: usize = 10;
 
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  every run conforms
+  1  a point failed, or one card differs from the others
+  2  bad usage, or runs that are damaged or do not belong together
+  3  some run has no verdict
+  4  a shard or a required node is missing, or a run is unfinished or too old";
+
 #[derive(clap::Args)]
+#[command(after_help = EXIT_CODES)]
 pub struct Arguments {
-    /// The folders of the shards and nodes
+    /// The folders of the runs to join: one for each shard or node
     #[arg(value_name = "RUN", required = true)]
     runs: Vec<PathBuf>,
     /// The folder for the joined run.jsonl, junit.xml and summary.json
@@ -31,10 +40,10 @@ pub struct Arguments {
     compress: Compress,
     #[command(flatten)]
     metrics: Metrics,
-    /// Exit 4 unless each of these nodes has reported, as in gpu[01-04,07],cpu1
+    /// Exit 4 unless there is a run from each of these nodes, written as in gpu[01-04,07],cpu1
     #[arg(long, value_name = "LIST")]
     require_nodes: Vec<NodeList>,
-    /// The same from a file, in which # begins a comment
+    /// Like --require-nodes, but read the nodes from a file, in which # begins a comment
     #[arg(long, value_name = "FILE")]
     require_nodes_file: Vec<PathBuf>,
     /// Exit 4 if a run began longer ago than this, as in 12h
@@ -73,7 +82,7 @@ impl Arguments {
     }
 }
 
-/// Says what there is to say for each model, however many cards it has.
+/// Prints the first failures, one line of counts for each library and device model, and the verdict.
 fn show(summary: &Summary) {
     let failed: Vec<_> = summary.trials.iter().filter(|trial| trial.counts.findings() > 0).collect();
     for trial in failed.iter().take(MOST_FAILURES) {

@@ -11,7 +11,7 @@ const METRICS: Kind = Kind::new("file of metrics", Syntax::Hash);
 /// The flag, for `#[command(flatten)]`.
 #[derive(Clone, clap::Args)]
 pub struct Metrics {
-    /// Write the result in Prometheus's text format, whatever the exit code
+    /// Also write the result to this file in Prometheus's text format, whatever the exit code
     #[arg(long = "metrics", id = "metrics", value_name = "FILE")]
     pub file: Option<PathBuf>,
 }

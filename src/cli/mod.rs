@@ -56,47 +56,47 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run suites, and write run.jsonl, junit.xml and summary.json
+    /// Test libraries with suites, and write run.jsonl, junit.xml and summary.json
     Run(run::Arguments),
     /// Print the id of every point that `run` would run
     List(list::Arguments),
     /// Validate suites, profiles and expectations, without loading any library
     Check(check::Arguments),
-    /// Write the failures of a run as expectations, for `run --expect`
+    /// Write the failures of a run as known failures, for `run --expect`
     Expect(expect::Arguments),
-    /// Show each vendor: whether it is found, in which file, and why not
+    /// Show which vendors' libraries are found here, and why the others are not
     Vendors(vendors::Arguments),
-    /// Shrink a failure of a run, and write it as a case and as a standalone program
+    /// Minimise one failure of a run, and write it as a case and a standalone program
     Repro(repro::Arguments),
-    /// Search the whole case space for failures, and write them, shrunk, as a suite
+    /// Try random GEMM problems, and write the failures, minimised, as a suite
     Hunt(hunt::Arguments),
-    /// Measure a target's arithmetic, and show it beside what its profile declares
+    /// Measure a library's precision and rounding, and compare them with its profile
     Probe(probe::Arguments),
     /// Build the CUTLASS or hytlass adapter against your own headers
     Adapter(adapter::Arguments),
-    /// Run a job with its libraries' logs on, and write its GEMM calls as a suite
+    /// Run your program with GEMM logging on, and write its calls as a suite
     Capture(capture::Arguments),
-    /// Turn a program's logs of GEMM calls into a suite
+    /// Turn existing logs of GEMM calls into a suite
     Import(import::Arguments),
     /// Run suites, and time each point that passes
     Bench(bench::Arguments),
     /// Compare two runs, and fail on a regression
     Diff(diff::Arguments),
-    /// Keep runs in one SQLite file, and ask when a case changed
+    /// Store runs in an SQLite file, and find the version at which a case changed
     History(history::Arguments),
     /// Write one HTML page for runs, a diff or a history
     Report(report::Arguments),
-    /// Join shards and nodes into one run, and name any card that differs
+    /// Join the runs of shards or nodes into one, and name any card that differs
     Merge(merge::Arguments),
-    /// Check every card of this node by a deadline, and print a drain reason
+    /// Check this node's cards within a deadline, and print the result in one line
     Health(health::Arguments),
-    /// Keep a device loaded with verified products, to catch rare corruption
+    /// Keep a device busy with checked GEMMs, to catch rare silent corruption
     Soak(soak::Arguments),
     /// Run a certification level, and write a bundle that others can verify
     Certify(certify::Arguments),
     /// Check a certification bundle, without the hardware
     Verify(verify::Arguments),
-    /// Print the JSON Schema of a kind of file
+    /// Print the JSON Schema of suites, profiles, expectations or results
     Schema(schema::Arguments),
     /// Print a shell's completion script
     Completions(completions::Arguments),

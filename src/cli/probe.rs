@@ -7,7 +7,16 @@ use crate::gemm::Signature;
 use crate::harness::Halt;
 use crate::tools::probe::{self, Probe, Standing};
 
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  nothing measured is weaker than the profile declares
+  1  something is weaker, or a call crashed, hung or was refused
+  2  bad usage
+  3  the library is absent, or no call could be made
+  4  interrupted";
+
 #[derive(clap::Args)]
+#[command(after_help = EXIT_CODES)]
 pub struct Arguments {
     /// The types to measure, such as f32 or f16-to-f32 [default: all that the library has]
     #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
@@ -15,7 +24,7 @@ pub struct Arguments {
     /// Print one line of JSON for each target
     #[arg(long)]
     json: bool,
-    /// Fail on flushed subnormals too
+    /// Also fail if subnormals are flushed to zero, which otherwise only warns
     #[arg(long)]
     strict: bool,
     #[command(flatten)]

@@ -20,25 +20,25 @@ const EXIT_CODES: &str =
 #[derive(clap::Args)]
 #[command(after_help = EXIT_CODES)]
 pub struct Arguments {
-    /// The folders of runs, or certifications' bundles, to show side by side
+    /// The folders of runs, or certification bundles, to show side by side
     #[arg(value_name = "RUN", required_unless_present_any = ["diff", "history"])]
     #[arg(conflicts_with_all = ["diff", "history", "filter", "Comparing", "Selecting"])]
     runs: Vec<PathBuf>,
-    /// The page to write
+    /// The HTML file to write
     #[arg(long, value_name = "FILE.html")]
     out: PathBuf,
     #[command(flatten)]
     force: Force,
-    /// Compare two runs
+    /// Show what changed between two runs, as `gemm-cts diff` does
     #[arg(long, num_args = 2, value_names = ["OLD", "NEW"], action = clap::ArgAction::Set)]
     #[arg(conflicts_with_all = ["filter", "Selecting"])]
     diff: Option<Vec<PathBuf>>,
-    /// Follow cases across the versions in a file of `gemm-cts history`
+    /// Show how cases changed across versions, from an SQLite file that `gemm-cts history add` wrote
     #[arg(long, value_name = "FILE", conflicts_with_all = ["diff", "Comparing"])]
     history: Option<PathBuf>,
     #[command(flatten, next_help_heading = "With --diff")]
     comparing: Comparing,
-    /// Only the points whose id holds this text
+    /// Show only the points whose id contains this text
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "With --history")]
     filter: Option<String>,
     #[command(flatten, next_help_heading = "With --history")]
@@ -106,7 +106,7 @@ fn probe_words(run: &Path) -> Result<ProbeWords, Failure> {
         });
     let words = |probe: serde_json::Result<Probe>| {
         let probe = probe.map_err(|error| {
-            Exit::BadInput.because(format!("the probe.json of {} is no probe: {error}", run.display()))
+            Exit::BadInput.because(format!("the probe.json of {} cannot be read: {error}", run.display()))
         })?;
         let of_type = |of_type: &TypeProbe| {
             in_words(of_type).map(|(words, is_weak)| (of_type.signature.to_string(), words, is_weak))

@@ -24,9 +24,9 @@ const SCRIPT: Kind = Kind::new("reproducer's Python script", Syntax::Hash);
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A folder that `run --out` named
+    /// The folder of the run that has the failure
     run: PathBuf,
-    /// A point's id, or part of one; the first such point that failed or warned is taken
+    /// A point's id, or part of one. The first matching point that failed or warned is used
     #[arg(allow_hyphen_values = true)]
     id: String,
     /// The folder for case.yaml, and repro.c or repro.py [default: a new one under results/]
@@ -37,22 +37,23 @@ pub struct Arguments {
     /// Also write the inputs, the library's output and the expected output as NumPy files
     #[arg(long)]
     npy: bool,
-    /// The run's target to take, if it has several
+    /// Which target's failure to use, if the run tested several
     #[arg(long, value_name = "NAME")]
     vendor: Option<String>,
     /// The library file to load [default: the one that the run loaded, if its hash is the recorded one]
     #[arg(long, value_name = "PATH")]
     library: Option<PathBuf>,
-    /// The Python that runs a Python target [default: the active environment's]
+    /// The Python interpreter for a Python target [default: the active environment's]
     #[arg(long, value_name = "PATH", value_parser = interpreter)]
     interpreter: Option<(String, String)>,
     /// The profile file to use [default: the run's profile]
     #[arg(long, value_name = "PROFILE.yaml")]
     profile: Option<PathBuf>,
-    /// A variable for the worker. Those that name files, such as LD_PRELOAD, are never taken from the record
+    /// Set an environment variable in the worker process. The run's variables are reused, except those that name files,
+    /// such as LD_PRELOAD
     #[arg(long, value_name = "KEY=VALUE", value_parser = variable)]
     env: Vec<(String, String)>,
-    /// The longest to spend on shrinking
+    /// The time limit for minimising the failure
     #[arg(long = "for", value_name = "TIME", default_value = "60s", value_parser = duration)]
     budget: Duration,
 }
@@ -138,7 +139,7 @@ impl Arguments {
     }
 }
 
-/// Returns why the case may not fail, if there is cause to doubt it.
+/// Returns a caveat if the case that is written may not reproduce the failure.
 fn shrink(shrinker: &Shrinker, fault: &mut Fault, budget: Duration) -> Option<String> {
     let how = match shrinker.shrink(fault, budget) {
         Shrunk::Fully => "shrunk to",

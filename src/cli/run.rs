@@ -23,7 +23,7 @@ const SCREEN_LINES_WITH_FINDINGS: usize = 80;
 #[derive(clap::Args)]
 #[command(after_help = super::exit::HELP)]
 pub struct Arguments {
-    /// Built-in suites, files or folders
+    /// Names of built-in suites, such as conformance, or suite files or folders of them
     #[arg(
         value_name = "SUITE|FILE|DIR",
         default_value = "smoke",
@@ -36,38 +36,40 @@ pub struct Arguments {
     compress: Compress,
     #[command(flatten)]
     subset: SubsetArguments,
-    /// Run only the points that failed in this run: from its suites, on its data and its libraries, unless you name others
+    /// Rerun only the points that failed in the run in this folder. Its suites, seed and libraries are used unless you
+    /// name others. A library that you name does not get that run's --env
     #[arg(long, value_name = "RUN")]
     failed: Option<PathBuf>,
-    /// Spend this long across all the cases, likeliest faults first, and judge the share that was covered
+    /// Stop after this time, such as 5s. Every case is sampled, small problems first, and the verdict covers only the
+    /// points that ran
     #[arg(long = "for", value_name = "TIME", value_parser = duration, conflicts_with_all = ["shard", "resume", "failed"])]
     time_limit: Option<Duration>,
-    /// Run the library's process under a tool, such as 'valgrind -q', gdb or compute-sanitizer
+    /// Run the worker process, which loads the library, under a tool such as 'valgrind -q', gdb or compute-sanitizer
     #[arg(long, value_name = "COMMAND", conflicts_with = "resume")]
     wrap: Option<Wrapper>,
-    /// Fail on a broken `should` too
+    /// Also fail when a `should` clause of the contract is broken, which otherwise only warns
     #[arg(long)]
     strict: bool,
     /// Stop soon after the first failure
     #[arg(long)]
     fail_fast: bool,
-    /// Exit 3 if a target declines more points than this, as in 0 or 5%
+    /// Exit 3 if a library reports more points than this as unsupported: a count such as 0, or a share such as 5%
     #[arg(long, value_name = "N|PERCENT")]
     max_declined: Option<Allowance>,
     #[command(flatten)]
     timeout: TimeoutFlag,
     #[command(flatten)]
     expect: ExpectFlag,
-    /// Accept the faults of released libraries that gemm-cts knows
+    /// Accept the known faults of released libraries, from the list built into gemm-cts
     #[arg(long)]
     accept_known: bool,
-    /// Run only shard I of N, counting from 1; `merge` joins them
+    /// Split the points into N shards and run shard I, counting from 1. `gemm-cts merge` joins the results
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Go on with the run in --out, if there is one
+    /// Continue the interrupted run in --out, or start one if there is none
     #[arg(long, requires = "out")]
     resume: bool,
-    /// Show every case on every entry point, and every cause in full
+    /// Print a line for every case on every entry point, and the cause of every failure in full
     #[arg(long, short)]
     verbose: bool,
     #[command(flatten)]
@@ -208,7 +210,8 @@ impl Arguments {
     }
 }
 
-/// Such a name is most likely misspelt. It is no error, since one file may serve runs of several libraries.
+/// Warns of names in expectations and suites that match no library of this run, and so are most likely misspelt. It is
+/// not an error, since one file may serve runs of several libraries.
 fn warn_of_unmatched_names(suites: &[Suite], expectations: &[Expectation], targets: &[Target]) {
     if targets.is_empty() {
         return;

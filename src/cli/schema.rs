@@ -20,6 +20,7 @@ enum Kind {
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The kind of file
     kind: Kind,
 }
 

@@ -14,17 +14,17 @@ use std::time::Duration;
 #[derive(clap::Args)]
 #[command(after_help = super::exit::HELP)]
 pub struct Arguments {
-    /// Suites whose points are the loads [default: soak-gpu or soak-cpu, as fits each target]
+    /// The suites whose points are repeated as the load [default: soak-gpu or soak-cpu, whichever fits the target]
     #[arg(value_name = "SUITE|FILE|DIR")]
     suites: Vec<String>,
-    /// How long to go on
+    /// How long to keep the load running, such as 30m or 8h
     #[arg(long = "for", value_name = "TIME", default_value = "10m", value_parser = duration)]
     time: Duration,
     #[command(flatten)]
     flags: RunFlags,
     #[command(flatten)]
     compress: Compress,
-    /// Fail on a broken `should` too, such as a library whose bits often vary
+    /// Also fail when a `should` clause is broken, such as when the output's bits often vary between identical calls
     #[arg(long)]
     strict: bool,
     /// Stop at the first failure

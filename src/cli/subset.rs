@@ -8,10 +8,10 @@ use crate::suite::Suite;
 
 #[derive(clap::Args)]
 pub struct SubsetArguments {
-    /// Only the points whose id holds this text
+    /// Select only the points whose id contains this text
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     filter: Option<String>,
-    /// Only the points of these types, as ids name them: f32, or f16,f16-to-f32
+    /// Select only the points of these types, written as in ids: f32, or f16,f16-to-f32
     #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
     types: Vec<Signature>,
 }

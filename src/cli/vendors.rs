@@ -10,13 +10,13 @@ use std::collections::BTreeSet;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Print a built-in profile, gemm_cts_plugin.h or example.c, to copy and change
+    /// Print a file to copy and edit: a built-in profile such as cublas, or gemm_cts_plugin.h or example.c
     #[arg(long, value_name = "NAME")]
     export: Option<String>,
-    /// Also try each constant and symbol of the profile, compare them with the library's header, and print it all
+    /// Also test each constant and symbol of the profile, compare them with the library's header, and print the results
     #[arg(long, conflicts_with = "export")]
     report: bool,
-    /// Say all that is known of each vendor, as when it is named with --vendor
+    /// Print the full details of every vendor, as --vendor does for one
     #[arg(long, short)]
     verbose: bool,
     #[command(flatten)]
@@ -107,9 +107,7 @@ fn survey(targets: &[Target], absences: &[Absence], frameworks: &[String]) {
         say(format!("{vendor}: absent: {start}{}", if start.len() < reason.len() { "..." } else { "" }));
     }
     frameworks.iter().for_each(|name| say(format!("{name}: not tried, since it is slow to import")));
-    say(
-        "next: `gemm-cts vendors --vendor NAME` says all that is known of one, and `gemm-cts run --vendor NAME` tests it",
-    );
+    say("next: `gemm-cts vendors --vendor NAME` gives the details of one, and `gemm-cts run --vendor NAME` tests it");
 }
 
 /// How far a verdict through this profile can be trusted.

@@ -16,9 +16,9 @@ Exit codes:
 #[derive(clap::Args)]
 #[command(after_help = EXIT_CODES)]
 pub struct Arguments {
-    /// A bundle.tar.gz, or a folder with its files
+    /// A bundle.tar.gz that `gemm-cts certify` wrote, or a folder with its files
     bundle: PathBuf,
-    /// Accept only a bundle signed by a key in this file of allowed signers, or of public keys
+    /// Accept only a bundle signed by a key in this file: an SSH allowed_signers file, or a list of public keys
     #[arg(long, value_name = "FILE", visible_alias = "allowed-signers")]
     trust: Vec<PathBuf>,
     /// Accept a bundle that is unsigned, or signed by anyone. It then proves nothing about who made it

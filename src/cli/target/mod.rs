@@ -15,38 +15,42 @@ use std::path::PathBuf;
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Target")]
 pub struct TargetArguments {
-    /// A vendor's name, a profile file, or `gpu` for whichever GPU libraries are here [default: every library found]
+    /// The library to test: a name from `gemm-cts vendors`, a profile file, or `gpu` for whichever GPU libraries are
+    /// installed. It may be repeated [default: every library found]
     #[arg(long, value_name = "NAME|PROFILE.yaml|gpu")]
     pub vendor: Vec<String>,
-    /// The library file to load; with no vendor named, a CBLAS or a plugin
+    /// The shared library to load. Without --vendor, it must be a CBLAS or a gemm-cts plugin
     #[arg(long, value_name = "PATH", conflicts_with = "root", value_parser = recordable_path)]
     library: Option<PathBuf>,
-    /// A Python file whose functions are decorated with gemm_cts.kernel
+    /// Test the functions in this Python file that are decorated with gemm_cts.kernel
     #[arg(long, value_name = "FILE.py", conflicts_with_all = ["library", "root"], value_parser = python_file)]
     python: Option<PathBuf>,
-    /// The Python that runs it, or a framework [default: the active environment's]
+    /// The Python interpreter for --python, or for a framework such as --vendor torch [default: the active
+    /// environment's]
     #[arg(long, value_name = "PATH", value_parser = interpreter)]
     interpreter: Option<(String, String)>,
-    /// The one installation, conda or Python environment to look in
+    /// Look for libraries only in this installation folder, or conda or Python environment
     #[arg(long, value_name = "DIR", value_parser = recordable_path)]
     root: Option<PathBuf>,
-    /// A variable for the worker, set from its start
+    /// Set an environment variable in the worker process, which loads the library. It may be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = variable)]
     env: Vec<(String, String)>,
-    /// The GPU to use, counting the visible ones from 0, or all of them at once. For Python, also a framework's device
-    /// such as cpu, cuda:1 or xpu [default: 0]
+    /// The GPU to use, counting the visible ones from 0, or `all` for every GPU at once. A Python target also takes a
+    /// framework's device, such as cpu, cuda:1 or xpu [default: 0]
     #[arg(long, value_name = "N|all|NAME", value_parser = device)]
     device: Option<Device>,
     /// Only `run` has a flag for it.
     #[arg(skip)]
     pub wrapper: Option<Wrapper>,
-    /// Exit 3 unless the name of each device's model (or the CPU's, with no device) holds this text
+    /// Exit 3 unless the model name of each device contains this text, such as H100. With no device, the CPU's name is
+    /// checked
     #[arg(long, value_name = "TEXT", value_parser = name)]
     require_model: Option<String>,
     /// Exit 3 unless exactly this many devices are visible
     #[arg(long, value_name = "N")]
     require_devices: Option<NonZeroUsize>,
-    /// Exit 3 unless each library, or this vendor's, has such a version, as in 13.1 or ">=12.6, <13.4"
+    /// Exit 3 unless the version of each library, or only of VENDOR's, is in this range, such as 13.1 or ">=12.6,
+    /// <13.4"
     #[arg(long, value_name = "[VENDOR=]RANGE", value_parser = version)]
     require_version: Vec<(Option<String>, VersionRange)>,
 }
@@ -77,8 +81,8 @@ fn python_file(text: &str) -> Result<PathBuf, &'static str> {
     recordable_path(text).and_then(|file| if file.is_file() { Ok(file) } else { Err("there is no such file") })
 }
 
-/// As a variable of the worker's, which the record and its rerun commands then have. A link is not followed, since that
-/// would leave a virtual environment.
+/// Turns `--interpreter` into an environment variable of the worker, so that the record and its rerun commands have it.
+/// A symbolic link is not followed, since that would lead out of a virtual environment.
 pub fn interpreter(text: &str) -> Result<(String, String), &'static str> {
     Ok((python::INTERPRETER_VARIABLE.into(), library_path(recordable_path(text)?).display().to_string()))
 }
@@ -103,7 +107,8 @@ pub fn library_path(file: PathBuf) -> PathBuf {
 }
 
 impl TargetArguments {
-    /// What a run must find to have a verdict. A profile counts by its file's name, which is the same from any folder.
+    /// The vendors and `--require-*` flags as one text, whose digest `--resume` compares. A profile counts by its file
+    /// name, which is the same from any folder.
     pub fn demands(&self) -> String {
         let name = |vendor: &String| std::path::Path::new(&vendor.to_lowercase()).file_name().map(ToOwned::to_owned);
         let vendors: std::collections::BTreeSet<_> = self.vendors().iter().map(name).collect();
@@ -124,7 +129,7 @@ impl TargetArguments {
         let (vendors, kind) = (self.vendors(), self.device.as_ref().and_then(|device| device.kind.clone()));
         let is_python = |name: &String| vendor::load(name).is_ok_and(|profile| profile.is_interpreted());
         let for_python = [("--python", self.python.is_some()), ("--interpreter", self.interpreter.is_some())];
-        let for_python = for_python.into_iter().chain([("a --device that is a name, and no number,", kind.is_some())]);
+        let for_python = for_python.into_iter().chain([("a --device given by name", kind.is_some())]);
         if let Some((option, _)) = for_python.into_iter().find(|(_, is_given)| *is_given)
             && (vendors.is_empty() || !vendors.iter().all(is_python))
         {
@@ -140,8 +145,9 @@ impl TargetArguments {
         if self.python.is_some()
             && vendors.iter().any(|name| vendor::load(name).is_ok_and(|profile| profile.has_no_file()))
         {
-            return Err(Exit::BadInput
-                .because("--python tests a file's functions, and a framework's own need a run of their own"));
+            return Err(Exit::BadInput.because(
+                "--python tests a file's functions; a framework's built-in functions need a run of their own",
+            ));
         }
         let variables = self.interpreter.into_iter().chain(kind.map(|kind| (python::DEVICE_VARIABLE.into(), kind)));
         Ok(Selection {
