@@ -1,7 +1,7 @@
 //! `gemm-cts bench`
 
 use super::{Exit, Failure, run};
-use crate::harness::{Effort, RunOptions};
+use crate::harness::{BenchOptions, RunOptions};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -19,7 +19,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn execute(self) -> Result<Exit, Failure> {
-        let effort = Some(Effort { warm_up: self.warm_up, repeats: self.repeats });
-        self.run.execute(RunOptions { effort, ..RunOptions::default() })
+        let bench = Some(BenchOptions { warm_up: self.warm_up, repeats: self.repeats });
+        self.run.execute(RunOptions { bench, ..RunOptions::default() })
     }
 }

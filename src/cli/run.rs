@@ -6,7 +6,7 @@ use super::subset::SubsetArguments;
 use super::target::{TargetArguments, differences_from_earlier_run};
 use super::values::duration;
 use super::{Exit, Failure, complain, say, stop_on_signals, target_line};
-use crate::harness::{self, Allowance, RunOptions, Target, Wrapper};
+use crate::harness::{self, DeclineLimit, RunOptions, Target, Wrapper};
 use crate::output;
 use crate::record::{Expectation, Failures, Outcome, Shard, Summary, known_faults};
 use crate::suite::Suite;
@@ -55,7 +55,7 @@ pub struct Arguments {
     fail_fast: bool,
     /// Exit 3 if a library reports more points than this as unsupported: a count such as 0, or a share such as 5%
     #[arg(long, value_name = "N|PERCENT")]
-    max_declined: Option<Allowance>,
+    max_declined: Option<DeclineLimit>,
     #[command(flatten)]
     timeout: TimeoutFlag,
     #[command(flatten)]
@@ -139,7 +139,7 @@ impl Arguments {
             node: self.flags.node,
             ..given
         };
-        if harness::only_lists(&suites, &targets, &absences, &options) {
+        if harness::list_if_asked(&suites, &targets, &absences, &options) {
             return match options.nextest_trial() {
                 Some(name) => {
                     Err(Exit::Environment.because(format!("{name} was listed, but its target is not here now")))
@@ -187,7 +187,7 @@ impl Arguments {
         let summary = harness::run(&suites, targets, &absences, &options, writer, &stop);
         let causes = report::causes_of(&summary, &folder.path);
         let exit = folder.finish(&summary, causes.as_deref().ok());
-        options.effort.and_then(|_| report::timing_table(&folder.path)).into_iter().for_each(say);
+        options.bench.and_then(|_| report::timing_table(&folder.path)).into_iter().for_each(say);
         // They qualify the verdict, so they are printed next to it.
         let mut closing: String = differences.iter().map(|difference| format!("warning: {difference}\n")).collect();
         closing += &format!("{}\nrecorded in {}", report::closing(&summary), folder.path.display());

@@ -1,4 +1,4 @@
-//! Locks that do not poison.
+//! Locks a mutex even if a panic has poisoned it.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

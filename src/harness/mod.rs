@@ -19,12 +19,10 @@ pub use assess::Assessment;
 pub use lock::lock;
 pub use plan::{COPIES, Job, Plan, Subset};
 pub use protocol::WORKER_ARGUMENT;
-pub use run::{Allowance, Recorder, RunOptions, only_lists, run};
-pub use schedule::{Effort, Lane, Repeater, Returned, Sampled, Sampler, Unsampled};
+pub use run::{DeclineLimit, Recorder, RunOptions, list_if_asked, run};
+pub use schedule::{BenchOptions, Lane, Repeater, Returned, Sampled, Sampler, Unsampled};
 pub use selection::{Absence, Loading, Selection};
 pub use stop::{Halt, Stop};
-pub use supervise::{Silence, Supervisor, Timeout, Wrapper};
-pub use target::{
-    contact, {Target, Unopened},
-};
+pub use supervise::{CallTimer, Supervisor, Timeout, Wrapper};
+pub use target::{Target, Unopened, contact};
 pub use worker::serve;

@@ -138,7 +138,7 @@ impl Readback {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Purpose {
     Check,
-    /// To be made this many times on the clock.
+    /// To be made this many times in a row, and timed.
     Time(u32),
     /// To be captured and not run, only to learn the names of its kernels.
     Capture,
@@ -169,13 +169,13 @@ pub struct CallRequest {
     /// Where in the slot the report goes, and where the results after it end. Both lie beyond every input.
     pub at: usize,
     pub end: usize,
-    /// Neighbours with the same number are made at once, each caller's on a thread of its own.
+    /// Adjacent calls with the same number are made concurrently, on one thread for each caller.
     pub concurrent_group: Option<usize>,
     pub caller: usize,
-    /// Neighbours of one series belong to one result, so a death settles them all.
+    /// Adjacent calls of one series belong to one result, so if the worker dies in one, the rest are not made.
     pub series: usize,
     /// Its memory is checked again a little after it returns, for work that the library left running.
-    pub lingers: bool,
+    pub checks_late_writes: bool,
 }
 
 impl CallRequest {
@@ -194,7 +194,7 @@ impl CallRequest {
             concurrent_group: None,
             caller: 0,
             series: 0,
-            lingers: false,
+            checks_late_writes: false,
         }
     }
 

@@ -1,4 +1,4 @@
-//! Ending work early.
+//! The flag that stops a run early, and the error with which work then ends.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

@@ -56,7 +56,7 @@ impl TargetArguments {
     }
 }
 
-/// The ways in which a rerun differs from the run that failed, so that a pass would not show that the failures are gone.
+/// The ways in which a rerun differs from the run that failed, so that a pass would not show the faults fixed.
 pub fn differences_from_earlier_run(subset: &Subset, targets: &[Target]) -> BTreeSet<String> {
     let Some(failures) = subset.failures.as_ref().filter(|_| !targets.is_empty()) else { return BTreeSet::new() };
     let targets: Vec<_> = targets.iter().map(|target| &target.record).collect();

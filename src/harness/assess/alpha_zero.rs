@@ -1,7 +1,7 @@
-//! Diagnoses at once the many calls that are wrong only because they read A and B though alpha is 0.
+//! Diagnoses in one batch the calls that are wrong only because the library reads A and B although alpha is 0.
 //!
 //! Most libraries do that, at a large share of a sweep's points, and each point's own diagnosis would wait for the
-//! worker five times. What this does not explain is still left to that.
+//! worker five times. A failure that this does not explain still gets its own diagnosis.
 
 use super::Assessor;
 use crate::harness::lock::lock;
@@ -17,15 +17,15 @@ const MOST_BYTES: usize = 16 << 20;
 
 /// A script whose calls have been made.
 #[derive(Clone, Copy)]
-pub struct Suspects<'a> {
+pub struct AlphaZeroCheck<'a> {
     pub capabilities: &'a Capabilities,
     pub script: &'a Script,
     pub slot: &'a Slot,
 }
 
-impl Suspects<'_> {
-    /// For a call with wrong elements.
-    pub fn include(self, call: &CallRequest) -> bool {
+impl AlphaZeroCheck<'_> {
+    /// Whether a call that gave wrong elements can be diagnosed here.
+    pub fn applies_to(self, call: &CallRequest) -> bool {
         self.script.staged[call.round].problem.groups.iter().any(|group| group.alpha.is_zero())
             && self.script.nonce(call).is_none()
             && call.concurrent_group.is_none()
@@ -73,7 +73,10 @@ impl Suspects<'_> {
         }
         for (pair, call) in sharers.enumerate().flat_map(|(pair, calls)| calls.iter().map(move |call| (pair, call))) {
             for round in [2 * pair, 2 * pair + 1] {
-                script.push(CallRequest { round, series: script.calls.len(), lingers: false, ..*call }, tensors(call));
+                script.push(
+                    CallRequest { round, series: script.calls.len(), checks_late_writes: false, ..*call },
+                    tensors(call),
+                );
             }
         }
         script.write(slot)?;

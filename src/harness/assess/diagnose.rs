@@ -18,7 +18,7 @@ pub struct Diagnosis<'a> {
     pub round: &'a Round,
     pub conditions: Conditions,
     pub call: CallRequest,
-    /// Tells this point's case from others.
+    /// The index of the point's case in the plan.
     pub case: usize,
     /// Set if a repeated call lacked resources, and so told nothing.
     pub shortage: Option<Skip>,
@@ -33,11 +33,12 @@ pub struct Diagnosed {
 }
 
 impl Diagnosis<'_> {
-    /// Without a failure, the question is whether an invalid call was rightly what ended its worker.
+    /// `failure` is `None` for an invalid call that ended its worker. Then the question is whether that call really
+    /// caused it.
     pub fn run(mut self, failure: Option<Breach>, ending: &CallEnding, comparison: Option<&Comparison>) -> Diagnosed {
         let explained = match failure.clone() {
             Some(failure) => self.explain(failure, ending, comparison).map(Some),
-            None => self.doubt_rejection(ending),
+            None => self.recheck_rejection(ending),
         };
         // Undiagnosed, a NaN at alpha = 0 may be a mere `should`.
         let undiagnosed = failure.filter(|_| self.round.problem.groups.iter().all(|group| !group.alpha.is_zero()));
@@ -76,7 +77,7 @@ impl Diagnosis<'_> {
             && matches!(&ending.outcome, CallOutcome::Returned(report) if report.error.is_some());
         if !ending.is_first_in_worker
             && !has_raised
-            && ((unexplained && is_cheap) || self.is_due(failure.clause, is_cheap))
+            && ((unexplained && is_cheap) || self.is_due_a_fresh_worker(failure.clause, is_cheap))
             && self.passes_in_a_fresh_worker()?
         {
             return Ok(stateless(match self.call.concurrent_group {
@@ -106,7 +107,7 @@ impl Diagnosis<'_> {
     }
 
     /// An invalid call may end the process, but only if it does so in a fresh one too.
-    fn doubt_rejection(&mut self, ending: &CallEnding) -> Result<Option<Breach>, Halt> {
+    fn recheck_rejection(&mut self, ending: &CallEnding) -> Result<Option<Breach>, Halt> {
         let CallOutcome::Died(death) = &ending.outcome else { return Ok(None) };
         self.supervisor.refresh();
         let survived = matches!(self.perform(Poison::FULL)?.1.outcome, CallOutcome::Returned(_));
@@ -116,11 +117,11 @@ impl Diagnosis<'_> {
     }
 
     /// A fresh worker can take a second, so failures of one kind get one less and less often.
-    fn is_due(&mut self, clause: Clause, is_cheap: bool) -> bool {
+    fn is_due_a_fresh_worker(&mut self, clause: Clause, is_cheap: bool) -> bool {
         let rarity = if self.supervisor.is_on_device() { 4 } else { 1 };
         // A GPU library loads its kernels again, and an interpreter its packages, so there the cases share one count.
         let kind = (is_cheap.then_some(self.case), self.call.route.entry, clause);
-        let count = self.supervisor.suspicions.entry(kind).or_default();
+        let count = self.supervisor.failure_counts.entry(kind).or_default();
         *count += 1;
         count.is_power_of_two() && count.ilog2().is_multiple_of(rarity)
     }

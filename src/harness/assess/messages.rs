@@ -1,4 +1,4 @@
-//! What went wrong in a call, in words.
+//! The messages that describe what went wrong in a call.
 
 use crate::gemm::{Batching, Clause, Layout, Operand, Problem};
 use crate::harness::supervise::Death;

@@ -4,7 +4,7 @@ mod alpha_zero;
 mod diagnose;
 mod messages;
 
-pub use alpha_zero::Suspects;
+pub use alpha_zero::AlphaZeroCheck;
 pub use diagnose::{Diagnosed, Diagnosis};
 pub use messages::{depends_on_inputs, refused};
 
@@ -60,7 +60,7 @@ impl<'a> Assessor<'a> {
         let is_invalid = staged.conditions.invalid.is_some();
         match (
             outcome,
-            skip(self.capabilities, call.route, problem, outcome).or_else(|| self.spoilt_check(call, ending)),
+            skip(self.capabilities, call.route, problem, outcome).or_else(|| self.device_check_failure(call, ending)),
         ) {
             (CallOutcome::Abandoned, _) => {}
             // The library may never have seen the call, so this is no rejection of an invalid one.
@@ -106,7 +106,8 @@ impl<'a> Assessor<'a> {
         assessment
     }
 
-    /// Their values count only if the product's are right, since whatever spoils that spoils them too.
+    /// Checks the auxiliary output and amax. Wrong values there are reported only if the product is right, since a
+    /// wrong product makes them wrong too.
     fn add_other_outputs(&self, call: &CallRequest, report: &Report, assessment: &mut Assessment) {
         let round = &self.script.prepared[call.round].round;
         let arithmetic = || self.capabilities.arithmetic(call.route, &round.problem, report.algorithm.as_ref());
@@ -133,7 +134,7 @@ impl<'a> Assessor<'a> {
         }
     }
 
-    /// Other bits only warn, as long as they are lawful too.
+    /// A sub-batch whose bits differ from the whole call's only warns, unless its values are also out of tolerance.
     fn add_sub_batch(&self, call: &CallRequest, report: &Report, assessment: &mut Assessment) {
         let (Some(difference), Some(lines), None) =
             (&report.sub_batch, self.script.staged[call.round].conditions.sub_batch, &assessment.failure)
@@ -159,7 +160,8 @@ impl<'a> Assessor<'a> {
         });
     }
 
-    /// Those that judging the output does not find. What an invalid call does near its output is part of its rejection.
+    /// The forbidden writes that comparing the output does not find. For an invalid call, writes near the output are
+    /// left to `rejection`.
     fn forbidden_writes(
         &self,
         call: &CallRequest,
@@ -195,7 +197,7 @@ impl<'a> Assessor<'a> {
     }
 
     /// Why a call that was checked on the device has no verdict, through no fault of the library's.
-    fn spoilt_check(&self, call: &CallRequest, ending: &CallEnding) -> Option<Skip> {
+    fn device_check_failure(&self, call: &CallRequest, ending: &CallEnding) -> Option<Skip> {
         let CallOutcome::Returned(Report { error: None, summary: Some(summary), .. }) = &ending.outcome else {
             return None;
         };
@@ -265,7 +267,7 @@ impl<'a> Assessor<'a> {
     }
 }
 
-/// Why a valid call lawfully has no result, if it has none.
+/// Why the call counts as skipped and not as failed, if it does.
 pub fn skip(capabilities: &Capabilities, route: Route, problem: &Problem, outcome: &CallOutcome) -> Option<Skip> {
     let error = match outcome {
         CallOutcome::Returned(report) => report.error.as_ref()?,

@@ -1,4 +1,4 @@
-//! The unit of work that a lane takes.
+//! A job, which is one point with the entry points that are to run it, and an estimate of its memory.
 
 use crate::gemm::{BufferLayout, Operand, Output, Point, Predecessor, Problem};
 use crate::harness::protocol::{Purpose, Report};
@@ -10,11 +10,11 @@ use smallvec::SmallVec;
 pub struct Job {
     pub point: Point,
     pub routes: SmallVec<[Route; 4]>,
-    /// Tells its case from others.
+    /// The index of its case in the plan.
     pub case: usize,
 }
 
-/// Operands are in shared memory, and the worker and the oracle each have a copy.
+/// How many copies of the operands exist at once: in shared memory, in the worker and in the oracle.
 pub const COPIES: f64 = 3.0;
 
 impl Job {

@@ -1,13 +1,13 @@
-//! The points of some suites as one target will run them, made one at a time.
+//! Lists the points that one target will run, after filters and sharding. Points are generated on demand.
 
+mod candidates;
 mod job;
-mod picks;
 mod shard;
 mod spread;
 mod subset;
 
+pub use candidates::CandidatePicker;
 pub use job::{COPIES, Job};
-pub use picks::Picks;
 pub use subset::Subset;
 
 use crate::record::{IdSet, Shard, id_hash};
@@ -22,7 +22,7 @@ pub struct Plan<'a> {
     cases: Vec<(&'a Case, Arc<str>)>,
     subset: &'a Subset,
     /// The run will end at a time limit, so the order of the points matters.
-    is_hurried: bool,
+    has_time_limit: bool,
     /// For each case that asks for points by kernel: the candidates that were chosen, once they have been.
     chosen: Arc<BTreeMap<usize, BTreeSet<u64>>>,
     /// For each point of each case, whether it is this shard's.
@@ -63,7 +63,7 @@ impl<'a> Plan<'a> {
         Self {
             cases: cases.collect(),
             subset,
-            is_hurried: false,
+            has_time_limit: false,
             chosen: Arc::default(),
             share: None,
             done: None,
@@ -71,13 +71,13 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// Without the points that the library does not claim, and with the likeliest faults first.
-    pub(super) fn hurried(self, is_hurried: bool) -> Self {
-        Self { is_hurried, ..self }
+    /// With a time limit, points that the library does not claim are left out, and small points come first.
+    pub(super) fn with_time_limit(self, has_time_limit: bool) -> Self {
+        Self { has_time_limit, ..self }
     }
 
-    pub(super) fn is_hurried(&self) -> bool {
-        self.is_hurried
+    pub(super) fn has_time_limit(&self) -> bool {
+        self.has_time_limit
     }
 
     /// The points that fall to a shard. Targets with the same entry points get the same.
@@ -137,7 +137,7 @@ impl<'a> Plan<'a> {
         &'b self,
         capabilities: &'b Capabilities,
     ) -> Box<dyn Iterator<Item = Planned> + Send + 'b> {
-        match self.is_hurried {
+        match self.has_time_limit {
             true => Box::new(spread::points(self, capabilities)),
             false => Box::new((0..self.cases.len()).flat_map(move |case| self.points_of(capabilities, case))),
         }
@@ -183,7 +183,7 @@ impl<'a> Plan<'a> {
         let point = Some(case.point(index)).filter(|point| self.subset.has_type(point.problem.signature))?;
         let (mut routes, unsupported) = match capabilities.routes(&point, &case.entries) {
             Ok(routes) => (routes, None),
-            Err(_) if self.is_hurried => return None,
+            Err(_) if self.has_time_limit => return None,
             Err(reason) => (Default::default(), Some(reason)),
         };
         if case.is_unscaled_twin {
@@ -267,7 +267,7 @@ impl<'a> Plan<'a> {
 }
 
 impl Planned {
-    /// Each of the point's results; `None` for the one that says it is unsupported.
+    /// The route of each result that the point will have. An unsupported point has one result, with no route.
     fn routes(&self) -> impl Iterator<Item = Option<Route>> {
         self.job.routes.iter().copied().map(Some).chain(self.origin.unsupported.map(|_| None))
     }

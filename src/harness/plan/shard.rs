@@ -24,15 +24,15 @@ pub fn cost(planned: &Planned, on_device: bool) -> u64 {
     (library + reference + planned.job.bytes()) as u64
 }
 
-/// Whether each point is the shard's. The dearest point that is left goes to the shard that has
+/// Whether each point is the shard's. The most expensive point that is left goes to the shard that has
 /// least so far. That also deals like points round the shards, which evens out the estimates' errors.
 pub fn deal(costs: &[Option<u64>], shard: Shard) -> Vec<bool> {
-    let mut dearest_first: Vec<_> =
+    let mut by_falling_cost: Vec<_> =
         costs.iter().enumerate().filter_map(|(place, cost)| Some((Reverse((*cost)?), place))).collect();
-    dearest_first.par_sort_unstable();
+    by_falling_cost.par_sort_unstable();
     let mut loads: BinaryHeap<_> = (1..=shard.count).map(|index| Reverse((0_u128, index))).collect();
     let mut own = vec![false; costs.len()];
-    for (Reverse(cost), place) in dearest_first {
+    for (Reverse(cost), place) in by_falling_cost {
         let Reverse((load, index)) = &mut *loads.peek_mut().expect("there is at least one shard");
         *load += u128::from(cost);
         own[place] = *index == shard.index;

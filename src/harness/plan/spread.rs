@@ -12,7 +12,8 @@ use crate::vendor::Capabilities;
 const TURN: u64 = 100_000;
 /// Some points may cost a new worker. They are held back until the others have taken this long, since a worker
 /// takes milliseconds to start on a CPU, and seconds on a GPU or in Python.
-const BETWEEN_WORKERS: [u64; 2] = [500_000_000, 10_000_000_000];
+const BETWEEN_CPU_WORKERS: u64 = 500_000_000;
+const BETWEEN_SLOW_WORKERS: u64 = 10_000_000_000;
 
 struct Queue<'a> {
     points: Box<dyn Iterator<Item = (Planned, u64)> + Send + 'a>,
@@ -32,7 +33,8 @@ pub fn points<'a>(plan: &'a Plan, capabilities: &'a Capabilities) -> impl Iterat
         Queue { next: points.next(), points: Box::new(points), credit: 0 }
     };
     let mut queues: Vec<_> = (0..plan.cases.len()).map(queue).collect();
-    let between_workers = BETWEEN_WORKERS[usize::from(profile.is_on_device() || profile.is_interpreted())];
+    let starts_slowly = profile.is_on_device() || profile.is_interpreted();
+    let between_workers = if starts_slowly { BETWEEN_SLOW_WORKERS } else { BETWEEN_CPU_WORKERS };
     let (mut held, mut spent, mut turn) = (Vec::new(), 0_u64, TURN);
     let rounds = std::iter::from_fn(move || {
         if queues.is_empty() {

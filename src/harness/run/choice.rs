@@ -2,7 +2,7 @@
 
 use super::options::RunOptions;
 use crate::harness::plan::Plan;
-use crate::harness::schedule::Search;
+use crate::harness::schedule::KernelSearch;
 use crate::harness::stop::{Halt, Stop};
 use crate::harness::target::Target;
 use crate::record::Summary;
@@ -28,7 +28,7 @@ pub fn plans<'a>(
         let mut twins = targets.iter().zip(&plans).filter(|(other, _)| other.record.stack() == target.record.stack());
         let plan = twins.find_map(|(_, plan)| plan.clone().ok()).map(Ok).unwrap_or_else(|| {
             let supervisor = target.supervisor(options.timeout, stop);
-            Search { capabilities: &target.capabilities, supervisor, say: &say }.choose(whole)
+            KernelSearch { capabilities: &target.capabilities, supervisor, say: &say }.choose(whole)
         });
         plans.push(plan.and_then(|plan| match earlier.target(name) {
             Some(recorded) if recorded.choice != plan.choice() => {

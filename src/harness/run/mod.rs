@@ -1,14 +1,14 @@
-//! One whole run: the plan of each target, the record as it grows, and the front end beside it.
+//! One whole run: plans each target, runs the plans, records the results, and shows them through libtest-mimic.
 
 mod choice;
-mod front;
+mod libtest;
 mod options;
 mod progress;
 mod recorder;
 mod task;
 
-pub use front::only_lists;
-pub use options::{Allowance, RunOptions};
+pub use libtest::list_if_asked;
+pub use options::{DeclineLimit, RunOptions};
 pub use recorder::Recorder;
 
 use super::lock::lock;
@@ -23,7 +23,7 @@ use progress::TargetTrials;
 use std::time::{Duration, Instant};
 use task::Task;
 
-/// Goes on with the writer's earlier run if it has one, which must have admitted the targets.
+/// If the writer has an earlier run, this resumes it. The caller must have checked the targets with `Earlier::admit`.
 pub fn run(
     suites: &[Suite],
     mut targets: Vec<Target>,
@@ -45,7 +45,7 @@ pub fn run(
     for (target, plan) in targets.iter_mut().zip(plans) {
         let Ok(whole) = plan.map_err(|halt| unplanned.push((target.record.name.clone(), halt))) else { continue };
         let share = whole.share(&target.capabilities, options.shard);
-        let is_wanted = |trial: &PlannedTrial| front::is_wanted(options, &target.record.name, trial);
+        let is_wanted = |trial: &PlannedTrial| libtest::is_wanted(options, &target.record.name, trial);
         let (own, unwanted): (Vec<_>, Vec<_>) = share.trials(&target.capabilities).into_iter().partition(is_wanted);
         let (share, is_part) = (share.without_trials(&unwanted), options.shard.is_some() || !unwanted.is_empty());
         target.record.planned = points(&own);
@@ -91,7 +91,7 @@ pub fn run(
             let _finished = recorder.progress.finish_on_drop();
             // One library runs on all its devices at once, unless its calls are timed.
             let waves = tasks.chunk_by(|one, next| {
-                one.target.record.profile == next.target.record.profile && options.effort.is_none()
+                one.target.record.profile == next.target.record.profile && options.bench.is_none()
             });
             let (count, end) = (waves.clone().count(), options.time_limit.map(|limit| (Instant::now() + limit, limit)));
             for (number, wave) in waves.enumerate().take_while(|_| !stop.is_set()) {
@@ -106,7 +106,7 @@ pub fn run(
                 });
             }
         });
-        front::show(&recorder.progress, trials, absences, options);
+        libtest::show(&recorder.progress, trials, absences, options);
         if engines.join().is_err() {
             recorder.add_problem(
                 Shortfall::Incomplete,
@@ -135,7 +135,7 @@ pub fn run(
     recorder.finish(began.elapsed().as_secs_f64(), ending.map(|ending| (problems, ending)))
 }
 
-/// A failure that is not run again must not pass for mended.
+/// With `--failed`, a message if some failed points cannot be run again. They must not be taken for fixed.
 fn lost_failures(suites: &[Suite], options: &RunOptions, target: &Target) -> Option<String> {
     let all = Subset { failures: options.subset.failures.clone(), ..Subset::default() };
     let wanted = all.failures.as_ref()?.of(&target.record.vendor).len() as u64;

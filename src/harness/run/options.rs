@@ -1,7 +1,7 @@
 //! What the user has asked of a run, and the header that records it.
 
 use crate::harness::plan::{Plan, Subset};
-use crate::harness::schedule::Effort;
+use crate::harness::schedule::BenchOptions;
 use crate::oracle::GENERATOR_VERSION;
 use crate::record::{self, Expectation, Header, Host, Shard, SuiteSource};
 use crate::suite::Suite;
@@ -17,7 +17,7 @@ pub struct RunOptions {
     pub strict: bool,
     pub fail_fast: bool,
     /// The most points that each target may decline.
-    pub max_declined: Option<Allowance>,
+    pub max_declined: Option<DeclineLimit>,
     /// The vendors that were named, and what was required of the node, in one text.
     pub demands: String,
     pub timeout: Option<Duration>,
@@ -26,9 +26,9 @@ pub struct RunOptions {
     /// The caller prints the causes of the failures, so a trial need not show its failed points.
     pub causes_follow: bool,
     /// Makes it a `bench` run.
-    pub effort: Option<Effort>,
+    pub bench: Option<BenchOptions>,
     pub shard: Option<Shard>,
-    /// Stands for the host's name.
+    /// Recorded in place of the hostname.
     pub node: Option<String>,
     /// Makes it a test, with these arguments from its runner.
     pub libtest: Option<libtest_mimic::Arguments>,
@@ -44,7 +44,7 @@ impl RunOptions {
     }
 
     pub fn plan<'a>(&'a self, suites: &'a [Suite]) -> Plan<'a> {
-        Plan::new(suites, &self.subset).hurried(self.time_limit.is_some())
+        Plan::new(suites, &self.subset).with_time_limit(self.time_limit.is_some())
     }
 
     pub fn header(&self, suites: &[Suite]) -> Header {
@@ -82,32 +82,32 @@ impl RunOptions {
             shard: self.shard,
             expectations: (!self.expectations.is_empty()).then(|| blake3::hash(&expectations).to_string()),
             demands: Some(blake3::hash(format!("{} {:?}", self.demands, self.max_declined).as_bytes()).to_string()),
-            bench: self.effort.is_some(),
+            bench: self.bench.is_some(),
             merged: Vec::new(),
         }
     }
 }
 
-/// A number of points, or a share of those that were put to the library.
+/// `--max-declined`: a number of points, or a percentage of those that the library was asked to run.
 #[derive(Clone, Copy, Debug)]
-pub enum Allowance {
+pub enum DeclineLimit {
     Points(u64),
     Percent(f64),
 }
 
-impl FromStr for Allowance {
+impl FromStr for DeclineLimit {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let allowance = match text.trim().strip_suffix('%') {
+        let limit = match text.trim().strip_suffix('%') {
             Some(share) => share.trim().parse().ok().filter(|share| (0.0..=100.0).contains(share)).map(Self::Percent),
             None => text.trim().parse().ok().map(Self::Points),
         };
-        allowance.ok_or("expected a number of points such as 0, or a share such as 5%")
+        limit.ok_or("expected a number of points such as 0, or a share such as 5%")
     }
 }
 
-impl Allowance {
+impl DeclineLimit {
     pub(super) fn of(self, total: u64) -> u64 {
         match self {
             Self::Points(points) => points,

@@ -1,4 +1,4 @@
-//! The run file, and the summary that mirrors it.
+//! Appends results to run.jsonl, and keeps the summary in memory up to date with it.
 
 use super::progress::Progress;
 use crate::harness::lock::lock;

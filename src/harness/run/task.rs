@@ -13,8 +13,8 @@ use crate::text::counted;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-/// A shard with fewer points that can run may hold only such as the library rightly declines.
-const FEWEST_TELLING: u64 = 100;
+/// A shard with fewer runnable points than this may, by chance, have only points that the library rightly declines.
+const FEWEST_POINTS_FOR_A_VERDICT: u64 = 100;
 
 /// A target, and what it has yet to run.
 pub struct Task<'a> {
@@ -27,7 +27,7 @@ pub struct Task<'a> {
 }
 
 impl Task<'_> {
-    /// `sharers` tasks run at once.
+    /// `sharers` is the number of tasks that run at once and share the host.
     pub fn run(&self, sharers: usize, time_limit: Option<Duration>, options: &RunOptions, recorder: &Recorder) {
         let (Self { target, plan, .. }, stop) = (self, recorder.stop);
         let name = target.record.name.as_str();
@@ -38,7 +38,7 @@ impl Task<'_> {
             supervisor: Mutex::new(target.supervisor(options.timeout, stop)),
             policy: Policy::new(options.strict, &options.expectations, &target.record),
             seed: options.seed,
-            effort: options.effort,
+            bench: options.bench,
             sharers,
             deadline: time_limit.map(|limit| Instant::now() + limit),
             stop,
@@ -57,17 +57,17 @@ impl Task<'_> {
         });
         // Its worker ends with it, and only then does a wrapper give its exit code.
         drop(engine);
-        let mut gaps = match ran {
+        let mut problems = match ran {
             Err(Halt::Broken(why)) => vec![why],
             Err(Halt::Stopped) if stop.is_set() => Vec::new(),
-            Ok(()) | Err(Halt::Stopped) => self.gaps(options, &lock(&recorder.progress.state).summary),
+            Ok(()) | Err(Halt::Stopped) => self.problems(options, &lock(&recorder.progress.state).summary),
         };
-        gaps.extend(target.wrapper().and_then(Wrapper::complaint));
-        gaps.iter().for_each(|gap| recorder.add_problem(Shortfall::Environment, format!("{name}: {gap}")));
+        problems.extend(target.wrapper().and_then(Wrapper::complaint));
+        problems.iter().for_each(|problem| recorder.add_problem(Shortfall::Environment, format!("{name}: {problem}")));
         recorder.progress.finish_target(name);
     }
 
-    /// Those of a user's file. One must not pass on the strength of another.
+    /// The functions of a user's Python file that no point ran. They must not pass just because another function did.
     fn unchecked_functions<'a>(&'a self, summary: &'a Summary) -> impl Iterator<Item = &'a str> {
         let (profile, target) = (&self.target.capabilities.profile, self.target.record.name.as_str());
         let functions = profile.entries.iter().filter(|entry| entry.function.is_some() && profile.framework.is_none());
@@ -78,8 +78,8 @@ impl Task<'_> {
         functions.map(|entry| entry.name.as_str()).filter(move |function| !has_run(function))
     }
 
-    /// What keeps the target from a verdict, once its plan has run.
-    fn gaps(&self, options: &RunOptions, summary: &Summary) -> Vec<String> {
+    /// Why the target can have no verdict although its plan has run, such as that every call was declined.
+    fn problems(&self, options: &RunOptions, summary: &Summary) -> Vec<String> {
         let name = self.target.record.name.as_str();
         let counts = summary.counts(Some(name));
         let first = |kind| {
@@ -90,22 +90,22 @@ impl Task<'_> {
             })
         };
         let (starved, declined) = (counts[SkipKind::NoResources], counts[SkipKind::Declined]);
-        let telling = match (options.shard, self.is_part) {
-            (Some(_), _) => FEWEST_TELLING,
+        let fewest = match (options.shard, self.is_part) {
+            (Some(_), _) => FEWEST_POINTS_FOR_A_VERDICT,
             // A test's runner may ask for a single trial, which is then shown as ignored.
             (None, true) => u64::MAX,
             (None, false) => 1,
         };
-        let mut gaps = Vec::new();
+        let mut problems = Vec::new();
         if starved > 0 {
-            gaps.push(format!("{} lacked resources{}", counted(starved, "point"), first(SkipKind::NoResources)));
-        } else if self.runnable >= telling && counts.ran() == 0 {
+            problems.push(format!("{} lacked resources{}", counted(starved, "point"), first(SkipKind::NoResources)));
+        } else if self.runnable >= fewest && counts.ran() == 0 {
             // A device that can make no call must not pass on the strength of another target.
             let kind = if declined > 0 { SkipKind::Declined } else { SkipKind::TooLarge };
-            gaps.push(format!("every call was {}{}", kind.words(), first(kind)));
+            problems.push(format!("every call was {}{}", kind.words(), first(kind)));
         }
-        if gaps.is_empty() && !self.is_part && !self.plan.is_narrowed() {
-            gaps.extend(self.unchecked_functions(summary).map(|function| {
+        if problems.is_empty() && !self.is_part && !self.plan.is_narrowed() {
+            problems.extend(self.unchecked_functions(summary).map(|function| {
                 format!(
                     "no point of these suites checked the function `{function}`; `gemm-cts list` shows what it is given"
                 )
@@ -113,13 +113,13 @@ impl Task<'_> {
         }
         let asked = declined + counts.ran();
         if let Some(allowed) = options.max_declined.map(|most| most.of(asked)).filter(|allowed| declined > *allowed) {
-            gaps.push(format!(
+            problems.push(format!(
                 "it declined {declined} of {}, and --max-declined allows {allowed}{}",
                 counted(asked, "point"),
                 first(SkipKind::Declined)
             ));
         }
-        gaps
+        problems
     }
 }
 

@@ -3,7 +3,7 @@
 
 use super::batches::{Batch, Batches};
 use super::lane::Lane;
-use super::timing::Effort;
+use super::timing::BenchOptions;
 use super::turnstile::Turnstile;
 use crate::harness::lock::lock;
 use crate::harness::plan::Plan;
@@ -28,7 +28,7 @@ pub struct Engine<'a> {
     /// The engines that run at once, this one among them. They share the host.
     pub sharers: usize,
     /// Each point that passes is then timed.
-    pub effort: Option<Effort>,
+    pub bench: Option<BenchOptions>,
     /// No point is begun after this.
     pub deadline: Option<Instant>,
     pub stop: &'a Stop,
@@ -50,7 +50,7 @@ impl Drop for StopOnPanic<'_> {
 
 impl Engine<'_> {
     pub fn run(&self, sink: Sink) -> Result<(), Halt> {
-        let batches = Mutex::new(Batches::new(self.plan, self.capabilities, self.sharers, self.effort.is_some()));
+        let batches = Mutex::new(Batches::new(self.plan, self.capabilities, self.sharers, self.bench.is_some()));
         let (calling, recording, large_slot) = (Turnstile::default(), Turnstile::default(), Mutex::new(Slot::new()));
         let halted = Mutex::new(None);
 
@@ -75,11 +75,11 @@ impl Engine<'_> {
                     observations.extend(more);
                     if work.is_finished() {
                         call_turn = None;
-                        if let Some(effort) = self.effort {
-                            halt = halt.or(lane.time(&batch.jobs, &mut observations, effort).err());
+                        if let Some(bench) = self.bench {
+                            halt = halt.or(lane.time(&batch.jobs, &mut observations, bench).err());
                         }
                         large.take().iter_mut().for_each(|large| std::mem::swap(&mut lane.slot, large));
-                    } else if self.effort.is_some() {
+                    } else if self.bench.is_some() {
                         continue;
                     }
                     if let Some(halt) = halt {
@@ -101,7 +101,7 @@ impl Engine<'_> {
         let lanes =
             (std::thread::available_parallelism().map_or(1, usize::from).div_ceil(self.sharers) + 1).min(MOST_LANES);
         // Nothing may compete with a call that is being timed.
-        let lanes = if self.effort.is_some() { 1 } else { lanes };
+        let lanes = if self.bench.is_some() { 1 } else { lanes };
         std::thread::scope(|scope| {
             // This thread is a lane too, so one that cannot be started only slows the run.
             for _ in 1..lanes {

@@ -1,5 +1,5 @@
-//! Takes a batch of points from data to observations. Several lanes share one worker, so that
-//! making data, calling and judging overlap.
+//! A lane is a thread that generates the data for a batch of points, has the worker make the calls, and checks the
+//! outputs. Several lanes share one worker, so that these three steps overlap.
 
 use super::review::Review;
 use super::series::Series;
@@ -23,7 +23,7 @@ pub struct Lane<'a> {
     /// For repeating a failed call.
     scratch: Slot,
     /// The least time of `bench`'s yardstick so far.
-    pub(super) calmest: f64,
+    pub(super) fastest_yardstick: f64,
     /// No point is begun after this. One that is under way gets its result, or a hang would go unseen.
     pub(super) deadline: Option<Instant>,
 }
@@ -55,7 +55,7 @@ impl<'a> Lane<'a> {
             seed,
             slot: Slot::new(),
             scratch: Slot::new(),
-            calmest: f64::INFINITY,
+            fastest_yardstick: f64::INFINITY,
             deadline: None,
         }
     }
@@ -108,7 +108,7 @@ impl<'a> Lane<'a> {
                 });
             }
             let Some(last) = script.calls.last_mut() else { return Ok(end) };
-            last.lingers = *is_last;
+            last.checks_late_writes = *is_last;
             if *room == 0 {
                 script.write(&mut self.slot)?;
                 *room = script.times_that_fit(&self.slot);

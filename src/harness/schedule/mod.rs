@@ -1,22 +1,23 @@
-//! Takes jobs from their data to what was observed of them.
+//! Runs jobs: generates their data, has the worker make their calls, and collects an observation for each.
 //!
-//! An `engine` cuts a plan into `batches`, and each of its `lane`s follows a batch's `series` of calls, to which a `review` adds what
-//! each call did. `timing`, `sampler`, `repeater` and `search` put calls to other uses than judging them once.
+//! The `engine` cuts a plan into `batches`, and gives each to a `lane`, which is one thread. A `series` holds the calls
+//! that give one result, and `review` judges them. Other modules make calls for other purposes: `timing` for `bench`,
+//! `sampler` for `probe` and `repro`, `repeater` for `soak` and `health`, and `kernel_search` for points by kernel.
 
 mod batches;
 mod engine;
+mod kernel_search;
 mod lane;
 mod repeater;
 mod review;
 mod sampler;
-mod search;
 mod series;
 mod timing;
 mod turnstile;
 
 pub use engine::Engine;
+pub use kernel_search::KernelSearch;
 pub use lane::Lane;
 pub use repeater::Repeater;
 pub use sampler::{Returned, Sampled, Sampler, Unsampled};
-pub use search::Search;
-pub use timing::Effort;
+pub use timing::BenchOptions;

@@ -2,7 +2,7 @@
 
 use super::series::Series;
 use crate::gemm::{Effect, Level};
-use crate::harness::assess::{Assessment, Assessor, Diagnosed, Diagnosis, Suspects, depends_on_inputs};
+use crate::harness::assess::{AlphaZeroCheck, Assessment, Assessor, Diagnosed, Diagnosis, depends_on_inputs};
 use crate::harness::lock::lock;
 use crate::harness::plan::Job;
 use crate::harness::protocol::{CallRequest, Report};
@@ -25,16 +25,16 @@ pub struct Review<'a> {
 impl Review<'_> {
     pub fn add_all(mut self, endings: &[CallEnding], all: &mut [Series]) -> Result<(), Halt> {
         let Self { capabilities, jobs, script, slot, .. } = self;
-        let (mut assessor, suspects) =
-            (Assessor::new(capabilities, script, slot), Suspects { capabilities, script, slot });
+        let (mut assessor, alpha_zero) =
+            (Assessor::new(capabilities, script, slot), AlphaZeroCheck { capabilities, script, slot });
         let calls = script.calls.iter().zip(endings);
         let mut assessments: Vec<_> = calls.clone().map(|(call, ending)| assessor.assess(call, ending)).collect();
-        let (suspect_calls, theirs): (Vec<CallRequest>, Vec<_>) = (script.calls.iter().zip(&mut assessments))
+        let (alpha_zero_calls, theirs): (Vec<CallRequest>, Vec<_>) = (script.calls.iter().zip(&mut assessments))
             .filter(|(_, assessment)| assessment.failure.is_some() && assessment.comparison.is_some())
-            .filter(|(call, _)| all[call.series].predecessor != Some(call.round) && suspects.include(call))
+            .filter(|(call, _)| all[call.series].predecessor != Some(call.round) && alpha_zero.applies_to(call))
             .unzip();
         for (assessment, is_explained) in
-            theirs.into_iter().zip(suspects.try_all(&suspect_calls, self.supervisor, self.scratch))
+            theirs.into_iter().zip(alpha_zero.try_all(&alpha_zero_calls, self.supervisor, self.scratch))
         {
             if let Some(failure) = assessment.failure.take_if(|_| is_explained) {
                 assessment.others.insert(0, depends_on_inputs(&failure));

@@ -1,4 +1,5 @@
-//! One job through one route: all its calls, and what has been observed of them.
+//! A series is all the calls of one point on one entry point: each round of data, algorithm, guard side and repeat.
+//! Together they give one result.
 
 use crate::gemm::{Algorithms, Clause, Configuration, Effect, Level, Point, Selection, Side};
 use crate::harness::protocol::{CallRequest, Purpose, Report};

@@ -26,16 +26,21 @@ const CALM: f64 = 1.2;
 /// How long a point is sampled again while most of its samples are not calm.
 const PATIENCE: Duration = Duration::from_millis(300);
 
-/// How much timing a point gets.
+/// How many warm-up calls and timed samples each point gets.
 #[derive(Clone, Copy, Debug)]
-pub struct Effort {
+pub struct BenchOptions {
     pub warm_up: u32,
     pub repeats: u32,
 }
 
 impl Lane<'_> {
     /// Adds a timing to each observation, of those that `observe` gave, that breaks no `must`.
-    pub(super) fn time(&mut self, jobs: &[Job], seen: &mut [Option<Observation>], effort: Effort) -> Result<(), Halt> {
+    pub(super) fn time(
+        &mut self,
+        jobs: &[Job],
+        seen: &mut [Option<Observation>],
+        bench: BenchOptions,
+    ) -> Result<(), Halt> {
         let each = jobs.iter().flat_map(|job| job.routes.iter().map(move |route| (&job.point, *route)));
         let mut halted = Ok(());
         for ((point, route), place) in each.zip(seen) {
@@ -45,7 +50,7 @@ impl Lane<'_> {
             let Some(seen) = place.as_mut().filter(is_right).filter(|_| point.conditions.invalid.is_none()) else {
                 continue;
             };
-            match halted.clone().and_then(|()| self.measure(point, route, effort)) {
+            match halted.clone().and_then(|()| self.measure(point, route, bench)) {
                 Ok(Ok(timing)) => seen.timing = timing,
                 Ok(Err(breach)) => seen.add(breach),
                 // Left out of the run, so that a resumed one comes back to it.
@@ -55,7 +60,12 @@ impl Lane<'_> {
         halted
     }
 
-    fn measure(&mut self, point: &Point, route: Route, effort: Effort) -> Result<Result<Option<Timing>, Breach>, Halt> {
+    fn measure(
+        &mut self,
+        point: &Point,
+        route: Route,
+        bench: BenchOptions,
+    ) -> Result<Result<Option<Timing>, Breach>, Halt> {
         let point = &*self.capabilities.adapted(point, route);
         let mut conditions = point.conditions;
         // Programs align their matrices, and a guard would make the time depend on the size's remainder.
@@ -67,9 +77,9 @@ impl Lane<'_> {
             ..CallRequest::new(route, Side::End)
         };
         // Each sample has a report, and these make room for them all.
-        let calls = std::iter::repeat_n(call, effort.warm_up.max(effort.repeats) as usize + 1);
+        let calls = std::iter::repeat_n(call, bench.warm_up.max(bench.repeats) as usize + 1);
         let mut script = Script::write_round(self.capabilities, round, calls, &mut self.slot)?;
-        let warm_up = match self.sample(&mut script, call, 1, effort.warm_up)? {
+        let warm_up = match self.sample(&mut script, call, 1, bench.warm_up)? {
             Ok(samples) => samples,
             Err(breach) => return Ok(breach.map_or(Ok(None), Err)),
         };
@@ -77,7 +87,7 @@ impl Lane<'_> {
         let calls = SAMPLE_NANOS.div_ceil(fastest.max(1)).min(MOST_CALLS_IN_A_SAMPLE) as u32;
         let (mut samples, began) = (Vec::new(), Instant::now());
         let depends_on_host = loop {
-            match self.sample(&mut script, call, calls, effort.repeats)? {
+            match self.sample(&mut script, call, calls, bench.repeats)? {
                 Ok(more) => samples.extend(more),
                 Err(breach) => return Ok(breach.map_or(Ok(None), Err)),
             }
@@ -87,9 +97,9 @@ impl Lane<'_> {
             }
             // Choosing by the disturbance, and not by the time, leaves the library's own spread as it is.
             samples.sort_by(|left, right| left.disturbance().total_cmp(&right.disturbance()));
-            samples.truncate(effort.repeats as usize);
-            self.calmest = self.calmest.min(samples[0].host.yardstick as f64);
-            if samples[samples.len() / 2].disturbance() <= CALM * self.calmest || began.elapsed() > PATIENCE {
+            samples.truncate(bench.repeats as usize);
+            self.fastest_yardstick = self.fastest_yardstick.min(samples[0].host.yardstick as f64);
+            if samples[samples.len() / 2].disturbance() <= CALM * self.fastest_yardstick || began.elapsed() > PATIENCE {
                 break true;
             }
         };
@@ -114,7 +124,7 @@ impl Lane<'_> {
         call: CallRequest,
         calls: u32,
         count: u32,
-    ) -> Result<Result<Vec<Sample>, Option<Breach>>, Halt> {
+    ) -> Result<Result<Vec<TimedSample>, Option<Breach>>, Halt> {
         let tensors = self.capabilities.tensors(call.route, &script.staged[0].problem);
         script.clear_calls();
         (0..=count).for_each(|_| script.push(CallRequest { purpose: Purpose::Time(calls), ..call }, tensors));
@@ -134,7 +144,7 @@ impl Lane<'_> {
                     message: format!("{message}, when the call was repeated to time it"),
                 })),
                 (None, CallOutcome::Returned(report)) if assessment.skip.is_none() => {
-                    Ok(Sample { nanos: report.nanos, host: report.interference.unwrap_or_default() })
+                    Ok(TimedSample { nanos: report.nanos, host: report.interference.unwrap_or_default() })
                 }
                 (None, _) => Err(None),
             }
@@ -145,17 +155,18 @@ impl Lane<'_> {
     }
 }
 
-struct Sample {
+struct TimedSample {
     nanos: u64,
     host: Interference,
 }
 
-impl Sample {
+impl TimedSample {
     fn without_waits(&self) -> u64 {
         self.nanos.saturating_sub(self.host.waited)
     }
 
-    /// The yardstick's time, stretched as waiting stretched the sample.
+    /// How disturbed the host was: the time of a fixed piece of CPU work, scaled up by the share of the sample that was
+    /// spent waiting for a core.
     fn disturbance(&self) -> f64 {
         self.host.yardstick as f64 * self.nanos as f64 / self.without_waits().max(1) as f64
     }

@@ -21,7 +21,7 @@ impl Selection {
             }
             let absence = |reason| Absence { vendor: profile.name.clone(), reason, required: true };
             match self.open(argument, profile, stop) {
-                Ok(on_each) => devices::enlist(&profile.name, on_each, &mut targets, &mut absences),
+                Ok(on_each) => devices::add_targets(&profile.name, on_each, &mut targets, &mut absences),
                 Err(Unopened { reason, is_broken: true, .. }) => absences.push(absence(reason)),
                 Err(Unopened { reason, lacks_device, .. }) => {
                     without_device = without_device.or(lacks_device.then(|| absence(reason)));
@@ -36,8 +36,8 @@ impl Selection {
         match without_device.or_else(|| self.unserved(&profiles)) {
             Some(absence) => Ok((targets, vec![absence])),
             // It is always there, and no other library's trouble is then taken for the node's.
-            None if self.search.root.is_none() => self.wished(&["builtin".into()], stop),
-            None => self.wished(&[], stop),
+            None if self.search.root.is_none() => self.open_vendors(&["builtin".into()], stop),
+            None => self.open_vendors(&[], stop),
         }
     }
 

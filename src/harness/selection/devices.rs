@@ -51,7 +51,7 @@ fn visible(opened: &Opened) -> Option<usize> {
 
 /// Gives each target a name of its own. A device that does not open is never passed over, and
 /// keeps its number, so that the others' names do not shift.
-pub fn enlist(vendor: &str, on_each: Vec<Opened>, targets: &mut Vec<Target>, absences: &mut Vec<Absence>) {
+pub fn add_targets(vendor: &str, on_each: Vec<Opened>, targets: &mut Vec<Target>, absences: &mut Vec<Absence>) {
     let mut dead = 0;
     for (ordinal, opened) in on_each.into_iter().enumerate() {
         match opened {

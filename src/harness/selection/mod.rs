@@ -27,9 +27,9 @@ pub struct Selection {
     /// Only one library for each card, where `gpu` or no vendor is named. A node with cards then gets no CPU library.
     pub each_card_once: bool,
     pub loading: Loading,
-    /// A profile need not prove itself, since the caller will examine it.
+    /// Skip the check of each profile's constants and symbols, since the caller will make its own.
     pub trusts_profiles: bool,
-    /// What the job asserts of the node. If any of it is untrue, there are no targets.
+    /// This and the next two are the `--require-*` flags. If any is not met, there are no targets.
     pub model: Option<String>,
     pub devices: Option<usize>,
     /// Each for one vendor, or for all.
@@ -49,8 +49,11 @@ impl Selection {
     pub fn resolve(&self, stop: &Stop) -> Result<(Vec<Target>, Vec<Absence>), ProfileError> {
         let is_open =
             self.search.library.is_none() && self.vendors.iter().all(|name| name.eq_ignore_ascii_case(ANY_GPU));
-        let (mut targets, mut absences) =
-            if self.each_card_once && is_open { self.for_each_card(stop)? } else { self.wished(&self.vendors, stop)? };
+        let (mut targets, mut absences) = if self.each_card_once && is_open {
+            self.for_each_card(stop)?
+        } else {
+            self.open_vendors(&self.vendors, stop)?
+        };
         let unmet = self.unmet(&targets);
         if !unmet.is_empty() {
             targets.clear();
@@ -65,7 +68,7 @@ impl Selection {
         for name in ["cblas", "plugin"] {
             let (mut targets, mut absences) = (Vec::new(), Vec::new());
             match self.open(name, &vendor::load(name)?, stop) {
-                Ok(on_each) => devices::enlist(name, on_each, &mut targets, &mut absences),
+                Ok(on_each) => devices::add_targets(name, on_each, &mut targets, &mut absences),
                 Err(unopened) if unopened.is_another_kind => {
                     reasons.push(unopened.reason);
                     continue;
@@ -78,28 +81,28 @@ impl Selection {
         Ok((Vec::new(), vec![Absence { vendor: "cblas".into(), reason, required: true }]))
     }
 
-    fn wished(&self, vendors: &[String], stop: &Stop) -> Result<(Vec<Target>, Vec<Absence>), ProfileError> {
+    fn open_vendors(&self, vendors: &[String], stop: &Stop) -> Result<(Vec<Target>, Vec<Absence>), ProfileError> {
         if vendors.is_empty() && self.search.library.is_some() {
             return self.named_by_file(stop);
         }
-        // Each wish is met by any of its profiles.
-        let mut wishes = Vec::new();
+        // A request such as `gpu` stands for several profiles, and is met if any of them opens.
+        let mut requests = Vec::new();
         for name in vendors {
-            wishes.push(match name.eq_ignore_ascii_case(ANY_GPU) {
+            requests.push(match name.eq_ignore_ascii_case(ANY_GPU) {
                 true => (name.as_str(), for_gpus()?),
                 false => (name.as_str(), vec![(argument(name), vendor::load(name)?)]),
             });
         }
-        if wishes.is_empty() {
+        if requests.is_empty() {
             let findable = |(_, profile): &(String, Profile)| match profile.is_compiled_in() {
                 true => self.search.root.is_none(),
                 _ => profile.is_sought(),
             };
-            wishes.push(("any vendor", built_in()?.into_iter().filter(findable).collect()));
+            requests.push(("any vendor", built_in()?.into_iter().filter(findable).collect()));
         }
 
         let (mut targets, mut absences) = (Vec::<Target>::new(), Vec::new());
-        for (wish, profiles) in wishes {
+        for (request, profiles) in requests {
             let (mut met, mut reasons) = (false, Vec::new());
             for (argument, profile) in profiles {
                 if targets.iter().any(|target| target.record.profile == argument) {
@@ -109,7 +112,7 @@ impl Selection {
                 let vendor = profile.name.clone();
                 match self.open(&argument, &profile, stop) {
                     Ok(on_each) => {
-                        devices::enlist(&vendor, on_each, &mut targets, &mut absences);
+                        devices::add_targets(&vendor, on_each, &mut targets, &mut absences);
                         met = true;
                     }
                     Err(Unopened { reason, is_broken, .. }) => {
@@ -119,17 +122,13 @@ impl Selection {
             }
             if met {
                 absences.extend(reasons);
-            } else if let [only] = &mut reasons[..] {
-                absences.push(Absence {
-                    vendor: std::mem::take(&mut only.vendor),
-                    reason: std::mem::take(&mut only.reason),
-                    required: true,
-                });
+            } else if reasons.len() == 1 {
+                absences.push(Absence { required: true, ..reasons.remove(0) });
             } else {
                 let each: String =
                     reasons.iter().map(|absence| format!("\n  {}: {}", absence.vendor, absence.reason)).collect();
                 absences.push(Absence {
-                    vendor: wish.into(),
+                    vendor: request.into(),
                     reason: format!("no library can run here{each}"),
                     required: true,
                 });
@@ -147,7 +146,7 @@ fn for_gpus() -> Result<Vec<(String, Profile)>, ProfileError> {
     Ok(built_in()?.into_iter().filter(|(_, profile)| profile.is_on_device() && profile.is_sought()).collect())
 }
 
-/// What names the profile again from any folder.
+/// The profile's name or absolute path, which finds it again from any folder.
 fn argument(name: &str) -> String {
     match vendor::built_in_text(name) {
         Ok(_) => name.to_ascii_lowercase(),

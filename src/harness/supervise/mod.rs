@@ -1,21 +1,21 @@
-//! Keeps a target's worker alive: gets every call an ending, pins each death on its call, and
-//! starts a new worker to go on.
+//! Sends calls to a target's worker and finds out how each ended. If the worker crashes or hangs, this works out which
+//! call was to blame, and starts a new worker for the rest.
 
+mod call_timer;
 mod death;
 mod ending;
 mod inspection;
 mod process;
 mod script;
 mod shortage;
-mod silence;
 mod timeout;
 mod wrapper;
 
+pub use call_timer::CallTimer;
 pub use death::Death;
 pub use ending::{CallEnding, CallOutcome};
 pub use process::{Launch, Process};
 pub use script::{Script, Site, Slot};
-pub use silence::Silence;
 pub use timeout::Timeout;
 pub use wrapper::Wrapper;
 
@@ -29,21 +29,27 @@ use shortage::{Demand, Shortages};
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-/// Requests that wait for the device after each call, once it has faulted. Faults come in clusters.
+/// After a fault, this many requests synchronise the device after every call, since faults come in clusters.
 const SERIAL_REQUESTS: usize = 3;
 /// What a call that is only captured may take. Thousands of them can be under way together.
-const CAPTURING: Duration = Duration::from_millis(20);
+const CAPTURE_TIMEOUT: Duration = Duration::from_millis(20);
 /// What finding one configuration may take, among the thousands that are tried for it.
-const LISTING: Duration = Duration::from_millis(50);
+const LISTING_TIMEOUT: Duration = Duration::from_millis(50);
 
 /// What a call leaves behind in a worker on purpose: a count of threads, or threads that have
 /// inherited another floating-point state. Calls that differ in it do not share a worker.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct WorkerState(bool, bool);
+pub struct WorkerState {
+    sets_threads: bool,
+    sets_float_state: bool,
+}
 
 impl WorkerState {
     pub fn of(conditions: &Conditions) -> Self {
-        Self(conditions.threads.is_some(), conditions.float_state != FloatState::Default)
+        Self {
+            sets_threads: conditions.threads.is_some(),
+            sets_float_state: conditions.float_state != FloatState::Default,
+        }
     }
 }
 
@@ -65,17 +71,17 @@ pub struct Supervisor {
     serial_requests: usize,
     /// Why no worker can be started any more.
     broken: Option<Halt>,
-    /// A call has hung, so the run cannot pass and need not be patient.
+    /// A call has hung. The run can no longer pass, so later calls get a shorter timeout.
     hangs: bool,
     shortages: Shortages,
-    pub silence: Silence,
+    pub call_timer: CallTimer,
     /// The failures that a fresh worker could explain, counted by case, entry and clause.
-    pub(super) suspicions: HashMap<(Option<usize>, usize, Clause), u64>,
+    pub(super) failure_counts: HashMap<(Option<usize>, usize, Clause), u64>,
 }
 
 impl Supervisor {
     pub(super) fn new(launch: Launch, idle: Option<Process>, timeout: Timeout, stop: Stop) -> Self {
-        let (worker, timeout) = (idle.map(Worker::new), timeout.with_patience(launch.patience()));
+        let (worker, timeout) = (idle.map(Worker::new), timeout.with_factor(launch.timeout_factor()));
         Self {
             launch,
             worker,
@@ -85,8 +91,8 @@ impl Supervisor {
             broken: None,
             hangs: false,
             shortages: Shortages::default(),
-            silence: Silence::default(),
-            suspicions: HashMap::new(),
+            call_timer: CallTimer::default(),
+            failure_counts: HashMap::new(),
         }
     }
 
@@ -116,7 +122,7 @@ impl Supervisor {
     /// As at the start of a run, so the next failure is also diagnosed in full.
     pub fn start_again(&mut self) {
         self.refresh();
-        self.suspicions.clear();
+        self.failure_counts.clear();
     }
 
     pub(super) fn loaded_files(&mut self) -> Vec<std::path::PathBuf> {
@@ -214,7 +220,7 @@ impl Supervisor {
         let is_new = worker.slots.insert(slot.id, slot.generation) != Some(slot.generation);
         let file = slot.memory.as_ref().filter(|_| is_new).map(|memory| memory.file());
         let process = &mut worker.process;
-        process.silence = self.silence.clone();
+        process.call_timer = self.call_timer.clone();
         process.crash_page.set_started(0);
         process.output.rewind();
 
@@ -313,8 +319,8 @@ impl Supervisor {
         let problems = problems.map(|call| &script.staged[call.round].problem);
         let listed = if let Purpose::List(most) = last.purpose { most } else { 0 };
         self.timeout.of_calls(problems, starting_up, self.hangs)
-            + CAPTURING * begun.iter().filter(is_captured).count() as u32
-            + LISTING * listed
+            + CAPTURE_TIMEOUT * begun.iter().filter(is_captured).count() as u32
+            + LISTING_TIMEOUT * listed
     }
 }
 

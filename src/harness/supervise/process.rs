@@ -1,8 +1,8 @@
 //! The harness's handle on one worker process: starting it, waiting for it, and ending it.
 
+use super::call_timer::CallTimer;
 use super::death::Death;
 use super::ending::Kernels;
-use super::silence::Silence;
 use super::wrapper::Wrapper;
 use crate::harness::protocol::{Open, Opened, Reply, Request, WORKER_ARGUMENT};
 use crate::harness::stop::Stop;
@@ -20,9 +20,9 @@ use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 /// For loading a library and opening its device.
-const STARTUP: Duration = Duration::from_secs(120);
+const STARTUP_TIMEOUT: Duration = Duration::from_secs(120);
 /// For a wrapper to write its report once the worker has ended.
-const WRAPPING_UP: Duration = Duration::from_secs(3);
+const WRAPPER_EXIT_WAIT: Duration = Duration::from_secs(3);
 const TICK: Duration = Duration::from_millis(25);
 
 /// Everything that it takes to start a target's worker.
@@ -38,8 +38,8 @@ pub struct Launch {
 }
 
 impl Launch {
-    pub(super) fn patience(&self) -> u32 {
-        self.wrapper.as_ref().map_or(1, Wrapper::patience)
+    pub(super) fn timeout_factor(&self) -> u32 {
+        self.wrapper.as_ref().map_or(1, Wrapper::timeout_factor)
     }
 }
 
@@ -52,7 +52,7 @@ pub struct Process {
     pub output: CapturedOutput,
     /// The file that came with its last answer.
     pub attachment: Option<OwnedFd>,
-    pub silence: Silence,
+    pub call_timer: CallTimer,
     kernels: HashMap<TextId, Kernels>,
     /// It has answered its first message, so it empties the pipe of its output itself.
     is_up: bool,
@@ -87,7 +87,7 @@ impl Process {
             Err(error) if error.raw_os_error().is_none() => return Err(unstarted(error)),
             sent => sent.is_ok(),
         };
-        match process.wait(sent, stop, |_| STARTUP * launch.patience()) {
+        match process.wait(sent, stop, |_| STARTUP_TIMEOUT * launch.timeout_factor()) {
             Ok(answer) => Ok((process, answer)),
             Err(death) => {
                 let printed = process.output.text(0..process.output.drain());
@@ -109,7 +109,7 @@ impl Process {
         let loader_path = launch.loader_path.iter().map(|path| ("LD_LIBRARY_PATH", path));
         let child = command.envs(&launch.defaults).envs(launch.env.iter().cloned()).envs(loader_path).spawn()?;
         let wrapper = launch.wrapper.clone();
-        let (channel, (attachment, silence, kernels, is_up, is_reaped)) = (Channel::new(own), Default::default());
+        let (channel, (attachment, call_timer, kernels, is_up, is_reaped)) = (Channel::new(own), Default::default());
         Ok(Self {
             child,
             wrapper,
@@ -117,7 +117,7 @@ impl Process {
             crash_page,
             output,
             attachment,
-            silence,
+            call_timer,
             kernels,
             is_up,
             is_reaped,
@@ -143,7 +143,7 @@ impl Process {
         let listening = self.channel.send(message, file).is_ok();
         let answer = self.wait(listening, stop, timeout);
         if !matches!(answer, Err(Death::Stopped)) {
-            self.silence.set(Duration::ZERO);
+            self.call_timer.set(Duration::ZERO);
         }
         answer
     }
@@ -186,7 +186,7 @@ impl Process {
             if self.crash_page.progress() != progress {
                 (progress, waited) = (self.crash_page.progress(), Duration::ZERO);
             }
-            self.silence.set(waited);
+            self.call_timer.set(waited);
             if stop.is_set() {
                 self.kill();
                 return Err(Death::Stopped);
@@ -217,7 +217,7 @@ impl Process {
 
     /// The files that loading and calling the library have brought in.
     pub fn loaded_files(&mut self, stop: &Stop) -> Vec<PathBuf> {
-        match self.ask(&Request::ListFiles, None, stop, |_| STARTUP) {
+        match self.ask(&Request::ListFiles, None, stop, |_| STARTUP_TIMEOUT) {
             Ok(Reply::Files(files)) => files,
             _ => Vec::new(),
         }
@@ -247,7 +247,7 @@ impl Drop for Process {
         // Many tools report only when their program ends, which the worker does at the end of its channel.
         if let Some(wrapper) = self.wrapper.as_ref().filter(|_| !self.is_reaped) {
             self.channel.close();
-            let ticks = (WRAPPING_UP * wrapper.patience()).div_duration_f64(TICK) as u64;
+            let ticks = (WRAPPER_EXIT_WAIT * wrapper.timeout_factor()).div_duration_f64(TICK) as u64;
             let mut waits = (0..ticks).map(|_| std::thread::sleep(TICK));
             waits.find_map(|()| self.child.try_wait().ok().flatten()).into_iter().for_each(|end| wrapper.note_end(end));
         }

@@ -1,4 +1,5 @@
-//! Rounds and calls laid out in a slot of shared memory: all inputs first, then each call's report and results.
+//! A `Script` is the list of calls for one request, and a `Slot` is the shared memory that holds their data: all the
+//! inputs first, then the report and the outputs of each call. A round is one set of input data for a point.
 
 use crate::gemm::{Conditions, Configuration, Direction, Operand, Role, RoleSet, Tensor};
 use crate::harness::protocol::{self, CallRequest, Purpose, Readback, Report, Source, Staged, Transfer, Work};
@@ -170,7 +171,7 @@ impl Script {
         let roles = self.tensors(call).fold(RoleSet::default(), |roles, tensor| roles.with(tensor.role, true));
         let round = alone.stage(round.clone(), *poison, self.staged[call.round].conditions, roles, *site);
         alone.push(
-            CallRequest { round, concurrent_group: None, caller: 0, lingers: false, ..*call },
+            CallRequest { round, concurrent_group: None, caller: 0, checks_late_writes: false, ..*call },
             (roles, call.output),
         );
         alone

@@ -6,14 +6,14 @@ use std::time::Duration;
 
 #[derive(Clone, Copy)]
 pub struct Timeout {
-    /// The user's own.
+    /// The value of `--timeout`.
     given: Option<Duration>,
     /// What a call may spend on compiling its kernel.
     compiling: Duration,
     /// What a call of any size may take.
     least: Duration,
-    /// A factor on all but the user's own, for a worker that runs under a tool.
-    patience: u32,
+    /// Multiplies every timeout but `given`, for a worker that runs under `--wrap`.
+    timeout_factor: u32,
     pub(super) is_on_device: bool,
     pub(super) is_interpreted: bool,
 }
@@ -25,7 +25,7 @@ impl Timeout {
             given,
             compiling,
             least: Duration::from_secs(20),
-            patience: 1,
+            timeout_factor: 1,
             is_on_device: profile.is_on_device(),
             is_interpreted: profile.is_interpreted(),
         }
@@ -36,11 +36,12 @@ impl Timeout {
         Self { least: Duration::from_secs(10), ..Self::new(None, profile) }
     }
 
-    pub(super) fn with_patience(self, patience: u32) -> Self {
-        Self { patience, ..self }
+    pub(super) fn with_factor(self, timeout_factor: u32) -> Self {
+        Self { timeout_factor, ..self }
     }
 
-    /// For calls that are under way together. Once a call has hung the run cannot pass, and so need not be patient.
+    /// For calls that are in flight together. Once a call has hung, the run can no longer pass, so the timeout is
+    /// shorter.
     pub(super) fn of_calls<'a>(
         self,
         problems: impl Iterator<Item = &'a Problem>,
@@ -51,7 +52,7 @@ impl Timeout {
         // A device loads its kernels at the first call, and pins a new slot before it.
         let start = Duration::from_secs(if self.is_on_device && is_starting { 30 } else { 0 });
         let usual = Duration::from_secs_f64(if has_hung { 1.0 + work / 10.0 } else { self.least.as_secs_f64() + work });
-        start * self.patience + self.given.unwrap_or((usual + self.compiling).saturating_mul(self.patience))
+        start * self.timeout_factor + self.given.unwrap_or((usual + self.compiling).saturating_mul(self.timeout_factor))
     }
 
     /// An interpreter may loop over the tiles of a long side, even if the product is empty.

@@ -11,8 +11,8 @@ use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
 
 /// How many times longer than usual a call may take under a checker, and under a debugger, at whose prompt a user may sit.
-const CHECKER_PATIENCE: u32 = 20;
-const DEBUGGER_PATIENCE: u32 = 100_000;
+const CHECKER_TIMEOUT_FACTOR: u32 = 20;
+const DEBUGGER_TIMEOUT_FACTOR: u32 = 100_000;
 /// For a debugger that is given no arguments. It stays at its prompt only if the worker has not exited.
 const DEBUGGER_ARGUMENTS: [&str; 6] = ["-q", "-ex", "run", "-ex", "quit $_exitcode", "--args"];
 
@@ -50,8 +50,8 @@ impl Wrapper {
         self.name().ends_with("gdb")
     }
 
-    pub(super) fn patience(&self) -> u32 {
-        if self.is_debugger() { DEBUGGER_PATIENCE } else { CHECKER_PATIENCE }
+    pub(super) fn timeout_factor(&self) -> u32 {
+        if self.is_debugger() { DEBUGGER_TIMEOUT_FACTOR } else { CHECKER_TIMEOUT_FACTOR }
     }
 
     /// The tool keeps the user's streams, so the worker is told where to find its channel and the pipe for its output.
@@ -74,8 +74,11 @@ impl Wrapper {
         }
     }
 
-    /// What the tool found need not be the library's fault, so it is no finding. Nor may the run pass.
+    /// A message if the tool exited with an error. What it found may not be the library's fault, so the run has no
+    /// verdict.
     pub fn complaint(&self) -> Option<String> {
-        self.failure.get().map(|status| format!("{} ended with {status}; its report is above", self.name()))
+        self.failure.get().map(|status| {
+            format!("{} ended with {status}, so it reported an error; see its output on stderr", self.name())
+        })
     }
 }

@@ -1,4 +1,5 @@
-//! Starts a target's first worker. On HIP, one that does not start is tried again without gemm-cts's own use of the GPU.
+//! Starts a target's first worker. On HIP, if it does not start, it is tried again with checking on the device turned
+//! off, and then with guard pages off too.
 //!
 //! A fault on an AMD GPU ends the process, so a worker cannot fall back from a failed self-test by itself.
 
@@ -9,7 +10,7 @@ use std::time::{Duration, Instant};
 
 /// A worker that took longer has hung, and another would too.
 const QUICK: Duration = Duration::from_secs(60);
-const DOING_WITHOUT: [(&str, &str); 2] = [("GEMM_CTS_CHECK_ON", "host"), ("GEMM_CTS_GUARD_PAGES", "off")];
+const FALLBACK_VARIABLES: [(&str, &str); 2] = [("GEMM_CTS_CHECK_ON", "host"), ("GEMM_CTS_GUARD_PAGES", "off")];
 
 /// The launch keeps the variables that it took.
 pub fn start(launch: &mut Launch, profile: &Profile, stop: &Stop) -> Result<(Process, Identity, Profile), OpenError> {
@@ -19,7 +20,7 @@ pub fn start(launch: &mut Launch, profile: &Profile, stop: &Stop) -> Result<(Pro
         other => return other,
     };
     let mut plainer = launch.clone();
-    for (name, value) in DOING_WITHOUT {
+    for (name, value) in FALLBACK_VARIABLES {
         plainer.defaults.insert(name.into(), value.into());
         if let Ok((process, mut identity, profile)) = Process::start(&plainer, stop) {
             identity.failed_self_test = Some(format!("without {name}={value} the worker {first}"));

@@ -2,6 +2,8 @@
 
 use super::Target;
 use crate::record::{LoadedFile, TargetRecord};
+use rayon::prelude::*;
+use std::path::Path;
 
 impl Target {
     /// Does nothing for a target that has its digests. Files that the one before had are not read again.
@@ -20,6 +22,14 @@ impl Target {
             }
             previous = Some(&target.record);
         }
+    }
+
+    /// Some files are gigabytes long, so they are hashed only when a run is to be recorded.
+    fn hash_files(&mut self) {
+        let hash = |path: &Path| {
+            blake3::Hasher::new().update_mmap_rayon(path).ok().map(|hasher| hasher.finalize().to_string())
+        };
+        self.record.files.par_iter_mut().for_each(|file| file.blake3 = hash(&file.path));
     }
 }
 

@@ -1,9 +1,10 @@
-//! One library that loads, on one device that exists.
+//! A target is one library on one device. Opening it starts a worker, loads the library, and checks its profile.
 
 pub mod contact;
 mod environment;
 mod fallback;
 mod identify;
+mod resume;
 mod unopened;
 
 pub use unopened::Unopened;
@@ -15,8 +16,6 @@ use super::supervise::{Launch, Process, Supervisor, Timeout, Wrapper};
 use crate::record::{LoadedFile, Stack, TargetRecord};
 use crate::vendor::{Capabilities, Identity, OpenError, Profile, Search, Verified, version_in};
 use contact::Contact;
-use rayon::prelude::*;
-use std::path::Path;
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -65,7 +64,7 @@ impl Target {
             let mut launch = Launch { open, defaults: unset.collect(), env, loader_path, wrapper: wrapper.cloned() };
             match fallback::start(&mut launch, &profile, stop) {
                 Ok((process, identity, profile)) => {
-                    return Self::new(argument, profile, launch, process, identity).examined(trusted, stop);
+                    return Self::new(argument, profile, launch, process, identity).check_and_list_files(trusted, stop);
                 }
                 Err(error @ OpenError::Mistaken(_)) => {
                     rejected += &format!("{} {error}; ", launch.open.file.unwrap_or_default().display());
@@ -120,7 +119,7 @@ impl Target {
     }
 
     /// Makes the calls that come before a run, and notes the files that the library has loaded.
-    fn examined(self, trusted: bool, stop: &Stop) -> Result<Self, Unopened> {
+    fn check_and_list_files(self, trusted: bool, stop: &Stop) -> Result<Self, Unopened> {
         let mut target = self;
         let (argument, profile) = (&target.record.profile, &target.capabilities.profile);
         if !trusted {
@@ -162,14 +161,6 @@ impl Target {
     pub fn contact(&self, stop: &Stop) -> Contact {
         let supervisor = self.supervisor_with(Timeout::of_trial_calls(&self.capabilities.profile), stop);
         Contact::make(&self.capabilities, &Mutex::new(supervisor), true)
-    }
-
-    /// Left until a run records them, since some are large.
-    pub fn hash_files(&mut self) {
-        let hash = |path: &Path| {
-            blake3::Hasher::new().update_mmap_rayon(path).ok().map(|hasher| hasher.finalize().to_string())
-        };
-        self.record.files.par_iter_mut().for_each(|file| file.blake3 = hash(&file.path));
     }
 
     pub(super) fn wrapper(&self) -> Option<&Wrapper> {

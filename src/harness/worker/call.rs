@@ -145,7 +145,7 @@ impl<'a> CallMaker<'a> {
             *output_base = bases[call.output];
             let called = match call.purpose {
                 Purpose::Check | Purpose::Time(_) => {
-                    Self::disturb(call, staged, transfers, queue)?;
+                    Self::start_interference(call, staged, transfers, queue)?;
                     self.call(call, staged, bases, &rehearsal, report, queue)
                 }
                 Purpose::Capture => {
@@ -160,9 +160,8 @@ impl<'a> CallMaker<'a> {
                 }
             };
             let called = match call.purpose {
-                Purpose::Check => {
-                    called.and_then(|()| self.look_back(call, staged, transfers, inputs, &rehearsal, report, queue))
-                }
+                Purpose::Check => called
+                    .and_then(|()| self.finish_conditions(call, staged, transfers, inputs, &rehearsal, report, queue)),
                 _ => called,
             };
             if call.purpose == Purpose::Check && !matches!(called, Err(CallError::Fault(_))) {
@@ -363,7 +362,7 @@ impl<'a> CallMaker<'a> {
     ) -> Result<(), CallError> {
         for (transfer, buffer) in Assignment::buffers(transfers, results) {
             if self.context.library.profile.is_on_device() {
-                spoil(buffer);
+                invalidate(buffer);
             }
             if let Some(source) = source_bytes(transfer.source, &self.placed(transfer.role).tensor, inputs) {
                 copy_margins(source, buffer);
@@ -432,9 +431,9 @@ fn copy_margins(source: &[u8], buffer: &mut [u8]) {
     }
 }
 
-/// These bytes may hold an earlier call's right answer, which must not pass for this call's if a copy
-/// from the device is lost. A NaN on each page is enough, and costs far less than filling them.
-fn spoil(output: &mut [u8]) {
+/// The buffer may still hold an earlier call's right answer, which would pass for this call's if a copy from the device
+/// were lost. A NaN on each page prevents that, and costs far less than filling the buffer.
+fn invalidate(output: &mut [u8]) {
     let end = output.len() - MARGIN;
     let elements = &mut output[MARGIN..end];
     elements.chunks_mut(4096).for_each(|page| page.iter_mut().take(64).for_each(|byte| *byte = 0xFF));

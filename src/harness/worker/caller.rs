@@ -6,8 +6,8 @@ use crate::os;
 use crate::vendor::{CallError, CanaryReport, Memory};
 use std::time::Duration;
 
-/// How long a call that lingers waits for work that the library has left running.
-const LINGER: Duration = Duration::from_millis(25);
+/// How long to wait before checking for late writes, by work that the library has left running.
+const LATE_WRITE_WAIT: Duration = Duration::from_millis(25);
 
 pub struct Caller<'a> {
     pub memory: Memory,
@@ -53,7 +53,7 @@ impl<'a> Caller<'a> {
             let count = made - before;
             for (index, assignment) in queued[..count].iter_mut().enumerate() {
                 // Only the last call's tensors are still in place.
-                if assignment.call.lingers && assignment.report.fetched && index + 1 == count {
+                if assignment.call.checks_late_writes && assignment.report.fetched && index + 1 == count {
                     assignment.report.late_write = self.changes_later(assignment)?;
                 }
                 assignment.store_report();
@@ -72,7 +72,7 @@ impl<'a> Caller<'a> {
         let Assignment { call, staged, transfers, results, report, .. } = assignment;
         let ([mut before, mut after], mut now) = ([CanaryReport::default(); 2], results.to_vec());
         self.memory.with_queue(|queue| queue.check_canaries(Assignment::outputs(transfers), &mut before))?;
-        std::thread::sleep(LINGER);
+        std::thread::sleep(LATE_WRITE_WAIT);
         self.memory.with_queue(|queue| {
             Assignment::buffers(transfers, &mut now)
                 .try_for_each(|(transfer, buffer)| queue.fetch(transfer.role, buffer))?;

@@ -1,4 +1,4 @@
-//! Deals a request's calls to the threads that make them.
+//! Distributes a request's calls among the threads that make them.
 
 use super::call::{Assignment, Context};
 use super::caller::Caller;
@@ -30,7 +30,7 @@ impl<'a> Executor<'a> {
         executor.add_callers(1).map(|()| executor)
     }
 
-    pub fn report_first(&mut self, state_change: Option<String>) {
+    pub fn set_change_at_load(&mut self, state_change: Option<String>) {
         self.callers[0].maker.earlier_change = state_change;
     }
 

@@ -65,7 +65,7 @@ fn serve_on(mut channel: Channel) -> io::Result<()> {
         Ok(started) => started,
         Err(error) => return channel.send(&Opened::Err(OpenError::Broken(error.to_string())), None),
     };
-    executor.report_first(change_at_load.map(|change| change + " as it was loaded"));
+    executor.set_change_at_load(change_at_load.map(|change| change + " as it was loaded"));
     channel.send(&Opened::Ok((identity, serde_json::to_string(&library.profile)?)), None)?;
 
     let mut slots = HashMap::new();

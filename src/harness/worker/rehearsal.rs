@@ -1,4 +1,5 @@
-//! The calling conditions that take more than the call itself: another call before it or after it, or a kernel beside it.
+//! The calling conditions that need extra work around the call under test: a warm-up or graph capture before it, a
+//! competing kernel during it, or a second call after it.
 
 use super::call::{CallMaker, Rehearsal};
 use super::evidence::contents;
@@ -49,7 +50,7 @@ impl CallMaker<'_> {
     }
 
     /// Comes just before the call.
-    pub(super) fn disturb(
+    pub(super) fn start_interference(
         call: &CallRequest,
         Staged { problem, conditions, .. }: &Staged,
         transfers: &[Transfer],
@@ -68,7 +69,7 @@ impl CallMaker<'_> {
 
     /// Comes just after a call that gave no error.
     #[allow(clippy::too_many_arguments)]
-    pub(super) fn look_back<'bytes>(
+    pub(super) fn finish_conditions<'bytes>(
         &mut self,
         call: &CallRequest,
         staged @ Staged { problem, conditions, .. }: &Staged,

@@ -1,4 +1,4 @@
-//! Holds the kernels that make and check data on a device to the host's oracle, before any library is judged by them.
+//! Tests our own fill and checksum kernels against the host's oracle, before any library is judged with them.
 
 use super::evidence;
 use crate::gemm::{Arithmetic, Direction, Operand, Role, Scalar, ScaleLayout, Tensor, codec};

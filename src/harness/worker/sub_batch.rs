@@ -1,4 +1,5 @@
-//! Computes the first lines of an output by a call of their own, to set beside those of the whole call.
+//! Checks batch invariance: computes the first rows or columns of an output in a separate call, and compares their bits
+//! with those of the whole call.
 
 use super::evidence::contents;
 use crate::gemm::{Problem, Role, Stored, Tensor, codec};

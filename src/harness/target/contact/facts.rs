@@ -1,6 +1,6 @@
 //! What a profile states, by the names that its file gives, so that a failed call can say what to mend.
 
-use super::trials::Trial;
+use super::trials::TrialCall;
 use crate::gemm::Problem;
 use crate::vendor::{self, Capabilities, Entry, Profile, Variant, Verified};
 use serde_json::Value;
@@ -93,7 +93,7 @@ impl Facts {
     }
 
     /// Those that the call relies on. `previous` is the call before it.
-    pub fn used(&self, capabilities: &Capabilities, trial: &Trial, previous: Option<&Problem>) -> Vec<Fact> {
+    pub fn used(&self, capabilities: &Capabilities, trial: &TrialCall, previous: Option<&Problem>) -> Vec<Fact> {
         let names = capabilities.constants_used(trial.route, &trial.point, previous);
         let entry = Fact::of_entry(capabilities.entry(trial.route));
         self.all().filter(|fact| *fact == entry || names.contains(&(&fact.table, &fact.key))).collect()

@@ -1,6 +1,6 @@
 //! Finds the width of a BLAS's integers.
 
-use super::trials::{self, Trial};
+use super::trials::{self, TrialCall};
 use crate::gemm::{Operand, Side};
 use crate::harness::assess::Assessor;
 use crate::harness::lock::lock;
@@ -14,7 +14,7 @@ use std::sync::Mutex;
 /// Builds with 32- and 64-bit integers export the same names. An ldb of 1 - 2^63 is 1 to the
 /// first, and invalid to the second.
 pub fn has_wide_integers(capabilities: &Capabilities, supervisor: &Mutex<Supervisor>) -> bool {
-    let Some(Trial { mut point, route, .. }) =
+    let Some(TrialCall { mut point, route, .. }) =
         trials::with(capabilities, json!({"size": 1, "twins": "sampled"})).next()
     else {
         return false;

@@ -1,4 +1,5 @@
-//! First contact: tiny calls that prove a profile's constants and symbols before any verdict rests on them.
+//! Checks a profile's constants and symbols with tiny calls before a run, so that a mistake in the profile is not
+//! reported as a fault of the library. Each constant, symbol or entry point that the profile states is a `Fact`.
 
 mod facts;
 mod integer_width;
@@ -72,7 +73,7 @@ impl Contact {
             };
             match outcome {
                 TrialOutcome::Passed => proved.extend(new.iter().cloned()),
-                TrialOutcome::Declined(_) => lacking.extend(trial.is_easiest().then_some(problem.signature)),
+                TrialOutcome::Declined(_) => lacking.extend(trial.is_plain_tn.then_some(problem.signature)),
                 _ => failed.extend(new.iter().cloned()),
             }
             let is_last = !goes_on && matches!(outcome, TrialOutcome::Doubted(_));

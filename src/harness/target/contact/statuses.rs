@@ -1,7 +1,7 @@
 //! Proves the statuses that a call can provoke. A wrong one would turn the library's lawful refusals into findings.
 
 use super::facts::{Fact, Facts};
-use super::trials::{self, Trial};
+use super::trials::{self, TrialCall};
 use super::{TrialOutcome, Tried};
 use crate::gemm::{ElementType, Side};
 use crate::harness::lock::lock;
@@ -48,7 +48,7 @@ pub fn provoke(capabilities: &Capabilities, facts: &Facts, supervisor: &Mutex<Su
         let facts = [named(&INVALID), of_unsupported()].concat();
         return vec![Tried { call: trial.describe(capabilities), facts, others: Vec::new(), outcome }];
     }
-    let judge = |(provoked, suspects): (Option<(CallError, Trial)>, Vec<Fact>)| {
+    let judge = |(provoked, suspects): (Option<(CallError, TrialCall)>, Vec<Fact>)| {
         let (error, trial) = provoked?;
         let (facts, outcome) = match error {
             CallError::Refused(why, Some(status)) => match statuses().find(|fact| fact.value == status.to_string()) {
@@ -65,9 +65,9 @@ pub fn provoke(capabilities: &Capabilities, facts: &Facts, supervisor: &Mutex<Su
 }
 
 /// Few libraries, if any, give an f16 output for f32 inputs. One that writes f32 instead stays within the canaries.
-fn mixed_types(capabilities: &Capabilities) -> Option<Trial> {
+fn mixed_types(capabilities: &Capabilities) -> Option<TrialCall> {
     let profile = &capabilities.profile;
-    let names_types = |Trial { route, point, .. }: &Trial| {
+    let names_types = |TrialCall { route, point, .. }: &TrialCall| {
         capabilities.entry(*route).call.names_types() && point.problem.signature.c == ElementType::F32
     };
     let can_ask =
@@ -80,7 +80,7 @@ fn mixed_types(capabilities: &Capabilities) -> Option<Trial> {
 
 fn error_of(
     capabilities: &Capabilities,
-    Trial { point, route, .. }: &Trial,
+    TrialCall { point, route, .. }: &TrialCall,
     supervisor: &Mutex<Supervisor>,
 ) -> Option<CallError> {
     let (mut slot, round) = (Slot::new(), (Round::new(point, 0, 0), Poison::FULL, point.conditions));

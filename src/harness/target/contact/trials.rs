@@ -5,23 +5,20 @@ use crate::suite;
 use crate::vendor::{Capabilities, Route};
 use serde_json::{Map, Value, json};
 
-pub struct Trial {
+pub struct TrialCall {
     pub point: Point,
     pub route: Route,
     /// Those that set it apart, as an id has them.
     pub keys: String,
+    /// It is a plain TN product. A library that declines that has no kernel for its types at all.
+    pub is_plain_tn: bool,
     /// Keys of the facts whose mistakes only this call shows, though earlier ones used them.
     stressed: &'static [&'static str],
 }
 
-impl Trial {
+impl TrialCall {
     pub fn describe(&self, capabilities: &Capabilities) -> String {
         format!("{} with {}", capabilities.entry(self.route).name, self.keys)
-    }
-
-    /// A library that declines a plain TN product has no kernel for its types at all.
-    pub fn is_easiest(&self) -> bool {
-        self.keys.ends_with(",trans=TN") && self.keys.matches(',').count() == 1
     }
 
     pub fn stresses(&self, key: &str) -> bool {
@@ -30,14 +27,16 @@ impl Trial {
 }
 
 /// One for each entry point that can make the call with these types. Some keys make no sense with some types.
-fn of_type(capabilities: &Capabilities, signature: Signature, own: &Value) -> Vec<Trial> {
+fn of_type(capabilities: &Capabilities, signature: Signature, own: &Value) -> Vec<TrialCall> {
+    let is_plain_tn = *own == json!({"trans": "TN"});
     let own = own.as_object().expect("the keys are a map");
     let mut keys = Map::from_iter([("offset".into(), json!(0)), ("algorithms".into(), json!("first"))]);
     keys.extend((!own.contains_key("groups")).then(|| ("size".into(), json!(16))));
     keys.extend(own.clone().into_iter().chain([("type".into(), signature.to_string().into())]));
     let Ok(point) = suite::from_description(&keys) else { return Vec::new() };
     let keys = own.iter().fold(format!("type={signature}"), |text, (key, value)| format!("{text},{key}={value}"));
-    let trial = |route| Trial { point: point.clone(), route, keys: keys.replace('"', ""), stressed: &[] };
+    let trial =
+        |route| TrialCall { point: point.clone(), route, keys: keys.replace('"', ""), is_plain_tn, stressed: &[] };
     capabilities.routes(&point, &[]).unwrap_or_default().into_iter().map(trial).collect()
 }
 
@@ -49,11 +48,11 @@ fn signatures(capabilities: &Capabilities) -> Vec<Signature> {
 }
 
 /// The calls with each of the library's types that can take these keys.
-pub fn with(capabilities: &Capabilities, keys: Value) -> impl Iterator<Item = Trial> {
+pub fn with(capabilities: &Capabilities, keys: Value) -> impl Iterator<Item = TrialCall> {
     signatures(capabilities).into_iter().flat_map(move |signature| of_type(capabilities, signature, &keys))
 }
 
-pub fn all(capabilities: &Capabilities) -> impl Iterator<Item = Trial> {
+pub fn all(capabilities: &Capabilities) -> impl Iterator<Item = TrialCall> {
     let with = move |keys| with(capabilities, keys);
     // Most devices take the 8-bit types only as TN.
     let groups = json!({"groups": ["16x16x16", "8x8x8"]});
@@ -80,7 +79,7 @@ pub fn all(capabilities: &Capabilities) -> impl Iterator<Item = Trial> {
     // A handle starts in the default modes, so their numbers are needed only on the way back.
     let modes = Math::ALL.iter().flat_map(|math| [json!({"trans": "TN", "math": math.name()}), json!({})]);
     let modes = modes.chain([json!({"pointer_mode": "device"}), json!({})]);
-    let stress = move |keys, stressed| with(keys).take(1).map(move |trial| Trial { stressed, ..trial });
+    let stress = move |keys, stressed| with(keys).take(1).map(move |trial| TrialCall { stressed, ..trial });
     (ordinary.into_iter().flat_map(with))
         .chain(conjugates)
         .chain(stress(json!({"algorithms": "all"}), &["heuristic-size", "heuristic-status"]))

@@ -4,7 +4,7 @@
 //! check far more kernels than a sweep of the same cost.
 
 use crate::gemm::{Operand, Side};
-use crate::harness::plan::{Picks, Plan, Planned};
+use crate::harness::plan::{CandidatePicker, Plan, Planned};
 use crate::harness::protocol::{CallRequest, Purpose, is_capturable};
 use crate::harness::stop::Halt;
 use crate::harness::supervise::{CallOutcome, Script, Site, Slot, Supervisor};
@@ -18,42 +18,44 @@ const CANDIDATES_IN_A_REQUEST: usize = 2048;
 const MOST_DEATHS: usize = 8;
 
 /// The fixed sample of a target that names no kernels.
-struct Sample {
+struct SampleLimits {
     /// For each type: this many times the points that a kernel would get.
     kernels: usize,
     most_elements: usize,
     most_multiply_adds: f64,
 }
 
-const HOST_SAMPLE: Sample = Sample { kernels: 4, most_elements: 1 << 23, most_multiply_adds: (1 << 28) as f64 };
-const DEVICE_SAMPLE: Sample = Sample { kernels: 32, most_elements: 1 << 27, most_multiply_adds: (1_u64 << 37) as f64 };
+const HOST_SAMPLE: SampleLimits =
+    SampleLimits { kernels: 4, most_elements: 1 << 23, most_multiply_adds: (1 << 28) as f64 };
+const DEVICE_SAMPLE: SampleLimits =
+    SampleLimits { kernels: 32, most_elements: 1 << 27, most_multiply_adds: (1_u64 << 37) as f64 };
 
-pub struct Search<'a> {
+pub struct KernelSearch<'a> {
     pub capabilities: &'a Capabilities,
     pub supervisor: Supervisor,
     /// Takes a line for each case.
     pub say: &'a dyn Fn(String),
 }
 
-impl Search<'_> {
+impl KernelSearch<'_> {
     /// The plan with only the candidates that this library is to run.
     pub fn choose<'a>(mut self, plan: &Plan<'a>) -> Result<Plan<'a>, Halt> {
         let (mut all, mut slot) = (BTreeMap::new(), Slot::new());
         for (case, per_kernel) in plan.cases_of_candidates() {
-            let (mut picks, mut chosen) = (Picks::new(per_kernel), BTreeSet::new());
+            let (mut picker, mut chosen) = (CandidatePicker::new(per_kernel), BTreeSet::new());
             // The search alone can take a minute.
             let is_whole = self.capabilities.captures
-                && !plan.is_hurried()
-                && self.capture(plan, case, &mut slot, &mut picks, &mut chosen)?;
-            chosen.extend(picks.chosen());
-            let how = match picks.named_kernels() {
+                && !plan.has_time_limit()
+                && self.capture(plan, case, &mut slot, &mut picker, &mut chosen)?;
+            chosen.extend(picker.chosen());
+            let how = match picker.named_kernels() {
                 kernels @ 1.. if is_whole => format!("for {}", counted(kernels as u64, "kernel")),
                 _ => {
                     chosen.extend(self.fixed_sample(plan, case, per_kernel));
                     "as a fixed sample, since this library named no kernels for them beforehand".into()
                 }
             };
-            if !chosen.is_empty() && !plan.is_hurried() {
+            if !chosen.is_empty() && !plan.has_time_limit() {
                 (self.say)(format!("{}: chose {} {how}", plan.case(case).1, counted(chosen.len() as u64, "point")));
             }
             all.insert(case, chosen);
@@ -68,7 +70,7 @@ impl Search<'_> {
         plan: &Plan,
         case: usize,
         slot: &mut Slot,
-        picks: &mut Picks,
+        picker: &mut CandidatePicker,
         chosen: &mut BTreeSet<u64>,
     ) -> Result<bool, Halt> {
         let (capabilities, mut deaths, mut uncaptured) = (self.capabilities, 0, BTreeMap::new());
@@ -95,7 +97,7 @@ impl Search<'_> {
                         deaths += 1;
                         chosen.insert(origin.index);
                     }
-                    picks.offer(origin.index, &job.point.problem, ending.kernels.as_deref().unwrap_or_default());
+                    picker.offer(origin.index, &job.point.problem, ending.kernels.as_deref().unwrap_or_default());
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! The libtest-mimic front end.
+//! Shows a run as libtest-mimic trials, and handles a test runner's filters and `--list`.
 
 use super::options::RunOptions;
 use super::progress::{Progress, TargetTrials};
@@ -33,8 +33,8 @@ pub fn is_wanted(options: &RunOptions, target: &str, planned: &PlannedTrial) -> 
     options.libtest.as_ref().is_none_or(|arguments| !arguments.is_filtered_out(&listed(target, planned)))
 }
 
-/// Answers a test that is asked for its list, or for no trial that it has. Says whether it was.
-pub fn only_lists(suites: &[Suite], targets: &[Target], absences: &[Absence], options: &RunOptions) -> bool {
+/// If a test runner asked only for the list of trials, or its filter matches none, prints that and returns true.
+pub fn list_if_asked(suites: &[Suite], targets: &[Target], absences: &[Absence], options: &RunOptions) -> bool {
     let Some(arguments) = &options.libtest else { return false };
     let plan = options.plan(suites);
     let mut trials = Vec::new();

@@ -1,4 +1,4 @@
-//! How long the call under way has taken, for another thread to read.
+//! How long the current call has been running, for another thread to read.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -6,9 +6,9 @@ use std::time::Duration;
 
 /// It is zero between calls. It keeps its value after a stop, and while a worker cannot be killed.
 #[derive(Clone, Default)]
-pub struct Silence(Arc<AtomicU64>);
+pub struct CallTimer(Arc<AtomicU64>);
 
-impl Silence {
+impl CallTimer {
     pub(super) fn set(&self, waited: Duration) {
         self.0.store(waited.as_micros() as u64, Relaxed);
     }

@@ -9,7 +9,7 @@ const WHOLE_TILES: u32 = 6;
 /// A candidate with more elements is taken only as a kernel's cheapest. Were it wrong, locating that would take minutes.
 const AFFORDABLE: usize = 1 << 29;
 
-pub struct Picks {
+pub struct CandidatePicker {
     most: usize,
     by_kernel: HashMap<Arc<str>, Best>,
 }
@@ -23,7 +23,7 @@ struct Best {
     earliest: BTreeSet<u64>,
 }
 
-impl Picks {
+impl CandidatePicker {
     pub fn new(most: usize) -> Self {
         Self { most, by_kernel: HashMap::new() }
     }
