@@ -1,6 +1,7 @@
 //! The variables that switch each library's log on, and say where it goes.
 
 use crate::gemm::named_enum;
+use std::ffi::OsStr;
 use std::path::Path;
 use std::process::Command;
 
@@ -38,11 +39,36 @@ impl Log {
             Self::HipblasLt => Some("HIPBLASLT_LOG_LEVEL"),
             _ => None,
         };
-        level.map(|name| job.env_remove(name));
+        if let Some(name) = level {
+            job.env_remove(name);
+        }
         [Some(switch), destination, level]
             .into_iter()
             .flatten()
             .filter(|name| std::env::var_os(name).is_some())
             .collect()
+    }
+}
+
+/// A user who switched oneDNN's log on goes on seeing its lines in the job's stdout.
+pub fn user_wants_onednn_log() -> bool {
+    let ((switch, _), _) = Log::Onednn.variables();
+    std::env::var_os(switch).is_some_and(|value| is_verbose(&value))
+}
+
+fn is_verbose(setting: &OsStr) -> bool {
+    !["", "0", "none"].iter().any(|off| setting.eq_ignore_ascii_case(off))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_variable_that_switches_the_log_off_does_not_ask_for_it() {
+        assert_eq!(
+            ["0", "none", "", "1", "all"].map(|value| is_verbose(value.as_ref())),
+            [false, false, false, true, true]
+        );
     }
 }

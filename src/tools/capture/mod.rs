@@ -21,7 +21,7 @@ use signal_hook::iterator::{SignalsInfo, exfiltrator::WithRawSiginfo};
 use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use stdout::JobOutput;
 
@@ -68,8 +68,7 @@ impl Job {
             }
             replaced.extend(log.switch_on(&mut command, &path));
         }
-        // A user who asked for oneDNN's lines goes on getting them.
-        let shows_log = replaced.contains(&"ONEDNN_VERBOSE");
+        let shows_log = logs::user_wants_onednn_log();
         let output = wanted.contains(&Log::Onednn).then(|| JobOutput::of(&mut command, shows_log)).transpose()?;
         let child = command.spawn().map_err(CaptureError::Start)?;
         // Only now, so that the job inherits the signals that are ignored, as under nohup.
@@ -136,8 +135,8 @@ impl Job {
                 None => self.attend()?,
             }
         };
-        let logs = self.logs.into_iter().map(|log| log.hand_over(false));
-        let left: Vec<_> = logs.chain(self.output.map(|output| output.pipe.hand_over(true))).collect();
+        let logs = self.logs.into_iter().map(|log| log.hand_over(Stdio::null()));
+        let left: Vec<_> = logs.chain(self.output.map(|output| output.pipe.hand_over(Stdio::inherit()))).collect();
         let has_heirs = is_in_an_environment(self.folder.path());
         if has_heirs {
             // MKL opens its log anew for each line, and prints the line if it cannot.

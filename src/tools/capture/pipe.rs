@@ -65,14 +65,13 @@ impl Pipe {
 
     /// A process that the job has left behind would die of a pipe with no reader, so `cat` goes on reading.
     /// Says whether there is one.
-    pub fn hand_over(mut self, is_shown: bool) -> bool {
+    pub fn hand_over(mut self, stdout: Stdio) -> bool {
         self.keeper = None;
         let mut files = self.file.iter().map(|file| PollFd::new(file, PollFlags::IN)).collect::<Vec<_>>();
         let _ = poll(&mut files, Some(&Timespec::default()));
         let has_writers = files.iter().any(|file| file.revents() != PollFlags::HUP);
         let Some(file) = self.file.filter(|_| has_writers) else { return false };
-        let shown = if is_shown { Stdio::inherit() } else { Stdio::null() };
         fcntl_setfl(&file, OFlags::empty()).is_ok()
-            && Command::new("cat").stdin(file).stdout(shown).stderr(Stdio::null()).spawn().is_ok()
+            && Command::new("cat").stdin(file).stdout(stdout).stderr(Stdio::null()).spawn().is_ok()
     }
 }

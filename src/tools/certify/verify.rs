@@ -42,10 +42,17 @@ pub fn check_origin(bundle: &Bundle, trust: &Trust) -> Result<Origin, SignatureE
 /// Whether the bundle is as `certify` wrote it, whoever signed it, and even if it did not earn its level.
 pub fn check_unaltered(bundle: &Bundle) -> Result<(), Refusal> {
     let format = bundle.check_manifest()?;
-    check_origin(bundle, &Trust::default()).map_err(Refusal::because)?;
-    let claims =
-        bundle.json::<Verdict>(Part::Verdict, format as u32)?.certified || bundle.0.contains_key(&Part::Certificate);
-    if claims { check_content(bundle, None).map(drop) } else { Ok(()) }
+    check_origin(bundle, &Trust::default()).map_err(|error| match error {
+        // That this host cannot check the signature says nothing against the bundle.
+        SignatureError::NoKeygen(_) => Refusal::Unreadable(format!("cannot check the bundle's signature: {error}")),
+        _ => Refusal::because(error),
+    })?;
+    let claimed = bundle.json(Part::Verdict, format as u32)?;
+    if claims_a_certificate(bundle, &claimed) { check_content(bundle, None).map(drop) } else { Ok(()) }
+}
+
+fn claims_a_certificate(bundle: &Bundle, claimed: &Verdict) -> bool {
+    claimed.certified || bundle.0.contains_key(&Part::Certificate)
 }
 
 /// All but the signature.
@@ -65,7 +72,7 @@ pub fn check_content(bundle: &Bundle, wanted: Option<&Level>) -> Result<Earned, 
     let evidence = Evidence::read(bundle, format)?;
     let verdict = Verdict::reach(&level, &evidence, &points::rule(&level, &level.suite(), &evidence));
     if !verdict.certified {
-        let claims = claimed.certified || bundle.0.contains_key(&Part::Certificate);
+        let claims = claims_a_certificate(bundle, &claimed);
         let opening =
             if claims { "the bundle claims a certificate, but its records do not earn" } else { "it did not earn" };
         return Err(Refusal::Refused([vec![format!("{opening} {}", level.name)], verdict.objections].concat()));

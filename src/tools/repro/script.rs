@@ -62,7 +62,9 @@ pub fn script(subject: &Subject, fault: &Fault) -> Result<String, NoProgram> {
         device.or(record.device.is_none().then_some("cpu")).map_or("None".into(), |kind| json!(kind).to_string());
     let ordinal = record.device.as_ref().map_or(0, |device| device.ordinal);
     let declare = match &record.library {
-        Some(file) => format!("sys.modules[\"gemm_cts\"] = sys.modules[__name__]\nload_file({})", json!(file)),
+        Some(file) => {
+            format!("sys.modules[\"gemm_cts\"] = sys.modules[__name__]\nload_file({})", json!(file.to_string_lossy()))
+        }
         None => "declare(framework)".into(),
     };
     let trials: Vec<_> = trials.map(|trial| format!("    json.loads(r'{trial}'),\n")).collect();
