@@ -6,8 +6,8 @@ use super::level::{Level, SEED};
 use super::points::{Ruled, Ruling};
 use crate::gemm::{Clause, Math, Signature};
 use crate::oracle::GENERATOR_VERSION;
-use crate::record::PointId;
-use crate::record::SkipKind;
+use crate::record::{PointId, SkipKind};
+use crate::text::counted;
 use crate::tools::probe::{Property, Standing};
 use crate::vendor::Verified;
 use serde::{Deserialize, Serialize};
@@ -66,6 +66,21 @@ impl fmt::Display for Waived {
     }
 }
 
+/// The points that were refused for the same reason.
+struct Objection<'a> {
+    complaint: &'a str,
+    points: u64,
+    first_id: &'a str,
+    first_detail: Option<&'a str>,
+}
+
+impl fmt::Display for Objection<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}; the first is {}", counted(self.points, "point"), self.complaint, self.first_id)?;
+        self.first_detail.map_or(Ok(()), |detail| write!(f, ": {detail}"))
+    }
+}
+
 impl Verdict {
     pub fn reach(level: &Level, evidence: &Evidence, rulings: &[Ruled]) -> Self {
         let mut verdict = Self {
@@ -76,8 +91,8 @@ impl Verdict {
             caveats: caveats(level, evidence),
             ..Self::default()
         };
-        let (mut waived, mut refused) = (BTreeMap::new(), BTreeMap::new());
-        for (place, Ruled { id, ruling }) in rulings.iter().enumerate() {
+        let (mut waived, mut refused) = (BTreeMap::new(), Vec::<Objection>::new());
+        for Ruled { id, ruling } in rulings {
             match ruling {
                 Ruling::Passed { exact } => {
                     verdict.passed += 1;
@@ -95,18 +110,19 @@ impl Verdict {
                         waived.entry((case, clause, skip, waiver.note())).or_insert_with(first).points += 1;
                     }
                 }
-                Ruling::Refused { complaint, detail } => {
-                    refused.entry(complaint).or_insert((place, id, detail, 0)).3 += 1
-                }
+                Ruling::Refused { complaint, detail } => match refused
+                    .iter_mut()
+                    .find(|known| known.complaint == complaint)
+                {
+                    Some(known) => known.points += 1,
+                    None => {
+                        refused.push(Objection { complaint, first_id: id, first_detail: detail.as_deref(), points: 1 })
+                    }
+                },
             }
         }
         verdict.waived = waived.into_values().collect();
-        let mut refused: Vec<_> = refused.into_iter().collect();
-        refused.sort_by_key(|(_, (place, ..))| *place);
-        verdict.objections.extend(refused.into_iter().map(|(complaint, (_, id, detail, count))| {
-            let detail = detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
-            format!("{count} {} {complaint}; the first is {id}{detail}", if count == 1 { "point" } else { "points" })
-        }));
+        verdict.objections.extend(refused.iter().map(Objection::to_string));
         verdict.certified = verdict.objections.is_empty();
         verdict
     }

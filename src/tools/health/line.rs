@@ -2,7 +2,7 @@
 
 use crate::gemm::Clause;
 use crate::record::{Outcome, TargetRecord};
-use crate::text::{counted, printable};
+use crate::text::printable;
 use crate::tools::soak::Totals;
 
 /// In characters. With the words between them, a line has at most 300.
@@ -97,7 +97,7 @@ impl Verdict {
 }
 
 pub fn products(count: u64) -> String {
-    counted(count, "product").replacen(&count.to_string(), &grouped(count), 1)
+    format!("{} {}", grouped(count), if count == 1 { "product" } else { "products" })
 }
 
 fn grouped(count: u64) -> String {

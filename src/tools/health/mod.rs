@@ -69,16 +69,16 @@ pub fn run(
         while !cards.iter().all(Card::has_ended) && !stop.is_set() && Instant::now() < clock.cutoff {
             std::thread::sleep(POLL);
         }
-        if !cards.iter().all(Card::has_ended) {
-            let is_interrupted = Instant::now() < clock.cutoff;
-            match is_interrupted {
-                true => troubles.push(unwritable(recorder).unwrap_or_else(|| interruption(clock))),
-                false => cards.iter().for_each(Card::blame_a_hang),
-            }
-            troubles.extend(cards.iter().filter_map(|card| card.trouble(is_interrupted)));
+        let is_unfinished = !cards.iter().all(Card::has_ended);
+        let is_interrupted = is_unfinished && Instant::now() < clock.cutoff;
+        if is_interrupted {
+            troubles.push(unwritable(recorder).unwrap_or_else(|| interruption(clock)));
+        } else if is_unfinished {
+            cards.iter().for_each(Card::blame_a_hang);
+        }
+        troubles.extend(cards.iter().filter_map(|card| card.trouble(is_interrupted)));
+        if is_unfinished {
             stop.set();
-        } else {
-            troubles.extend(cards.iter().filter_map(|card| card.trouble(false)));
         }
         decided(Verdict::of(&node, &troubles).unwrap_or_else(|| Verdict::healthy(&node, &evidence(&cards))));
 

@@ -2,15 +2,23 @@
 
 use crate::gemm::{Clause, Layout, Operand, Signature};
 use crate::suite;
-use crate::text::printable;
+use crate::text::{counted, printable};
 use crate::tools::repro::Fault;
 
 pub const UNSHRUNK: &str = "it is not fully shrunk";
 
+/// Faults that agree in these are one finding.
+#[derive(PartialEq)]
+struct FaultKind {
+    entry: usize,
+    /// As the entry point sees it: a row-major call exchanges A and B.
+    signature: Signature,
+    clause: Clause,
+}
+
 pub struct Finding {
     target: String,
-    /// The entry's index, the types as it sees them, and the clause.
-    kind: (usize, Signature, Clause),
+    kind: FaultKind,
     /// The cheapest example.
     pub fault: Fault,
     points: u64,
@@ -25,7 +33,7 @@ pub struct Findings {
 impl Finding {
     pub fn description(&self) -> String {
         let Self { target, fault: Fault { entry, breach, .. }, points, .. } = self;
-        let count = if *points == 1 { "1 point".into() } else { format!("{points} points") };
+        let count = counted(*points, "point");
         let note = self.note.map(|note| format!("; {note}")).unwrap_or_default();
         printable(&format!("{target}: {entry} breaks `{}` ({count}{note}): {}", breach.clause, breach.message))
     }
@@ -36,7 +44,8 @@ impl Findings {
     pub fn add(&mut self, target: &str, entry: usize, fault: Fault) -> bool {
         let problem = &fault.point.problem;
         let by_rows = problem.layouts[Operand::C] == Layout::Row;
-        let kind = (entry, if by_rows { problem.signature.swapped() } else { problem.signature }, fault.breach.clause);
+        let signature = if by_rows { problem.signature.swapped() } else { problem.signature };
+        let kind = FaultKind { entry, signature, clause: fault.breach.clause };
         let Some(known) = self.all.iter_mut().find(|known| known.target == target && known.kind == kind) else {
             self.all.push(Finding { target: target.into(), kind, fault, points: 1, note: Some(UNSHRUNK) });
             return true;

@@ -1,8 +1,8 @@
 //! A fault's inputs, output and expected output as plain arrays, free of the layouts in which the library had them.
 
+use super::expected::{self, value_and_tolerance};
 use super::fault::{Fault, route};
 use super::npy::Array;
-use super::program::judged;
 use crate::gemm::{
     Batching, Direction, ElementType, Group, Named, Operand, Problem, Role, Scalar, Selection, Tensor, codec,
 };
@@ -89,8 +89,9 @@ pub fn arrays(capabilities: &Capabilities, sampler: Option<Sampler>, fault: &Fau
             all.extend(gather(problem, *role, &name("output"), tensor.element, |at| read(problem, &tensor, image, at)));
         }
         // An infinite tolerance says that any value is lawful.
-        let judge =
-            |each: &Expected| (each.offset, judged(each, tensor.element).unwrap_or((each.value, f64::INFINITY)));
+        let judge = |each: &Expected| {
+            (each.offset, value_and_tolerance(each, tensor.element).unwrap_or((each.value, f64::INFINITY)))
+        };
         let judged: HashMap<_, _> = expected.iter().map(judge).collect();
         let wide = if tensor.element.parts() == 2 { ElementType::Cf64 } else { ElementType::F64 };
         all.extend(gather(problem, *role, &name("expected"), wide, |at| judged[&at].0));
@@ -113,10 +114,8 @@ fn most_telling(
         POISONS.into_iter().flat_map(|poison| (0..Round::count(point)).map(move |index| (poison, index)))
     {
         let round = Round::new(point, fault.seed, index);
-        let expected = [(output.into(), round.expected(output, &arithmetic))]
-            .into_iter()
-            .chain(round.expected_further(&arithmetic));
-        let mut attempt = Attempt { expected: expected.collect(), round, poison, returned: None };
+        let expected = expected::of_all_outputs(&round, output, &arithmetic);
+        let mut attempt = Attempt { expected, round, poison, returned: None };
         let Some(sampler) = &mut sampler else { return Ok(attempt) };
         for &side in point.guard.sides() {
             let mut algorithms = vec![point.algorithms.first()];
@@ -146,7 +145,7 @@ impl Attempt {
             let (tensor, Some(image)) = (Tensor::new(problem, *role), self.buffer(*role)) else { return false };
             expected.iter().any(|each| {
                 let (got, Some((value, tolerance))) =
-                    (read(problem, &tensor, image, each.offset), judged(each, tensor.element))
+                    (read(problem, &tensor, image, each.offset), value_and_tolerance(each, tensor.element))
                 else {
                     return false;
                 };

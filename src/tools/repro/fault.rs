@@ -1,8 +1,8 @@
 //! A point that breaks a clause, and the command that shows it.
 
 use super::steps;
-use crate::gemm::{Level, Point, Predecessor};
-use crate::oracle::Round;
+use crate::gemm::{Clause, Level, Point, Predecessor};
+use crate::oracle::{Poison, Round};
 use crate::record::{Breach, RunCommand, TargetRecord};
 use crate::suite::Description;
 use crate::vendor::{Capabilities, Route};
@@ -25,6 +25,12 @@ impl Fault {
         let mut keys = steps::absolute(&self.point);
         keys.insert("entry".into(), self.entry.as_str().into());
         keys
+    }
+
+    /// Reading A and B when alpha is 0 breaks only a `should`. So a reproducer poisons them only if that is the fault,
+    /// or it would go on failing once the fault is fixed.
+    pub(super) fn poison(&self) -> Poison {
+        Poison { unread_inputs: self.breach.clause == Clause::AlphaZero, ..Poison::FULL }
     }
 
     /// The point's keys on one line.

@@ -1,6 +1,7 @@
 //! From a failure to a bug report: a small case that still fails, and a C program that shows it.
 
 mod arrays;
+mod expected;
 mod fault;
 mod npy;
 mod program;
@@ -8,12 +9,14 @@ mod recorded;
 mod script;
 mod shrink;
 mod steps;
+mod subject;
 mod trust;
 
 pub use arrays::{Arrays, arrays};
 pub use fault::{Fault, run_command, volume};
-pub use program::{Subject, program};
+pub use program::program;
 pub use recorded::Recorded;
 pub use script::script;
 pub use shrink::{Shrinker, Shrunk};
+pub use subject::Subject;
 pub use trust::{Given, Vetted};

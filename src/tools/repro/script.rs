@@ -1,12 +1,14 @@
 //! Writes a fault of a Python function as a standalone script. It is the parts of the package `gemm_cts` that make a
 //! call, then `_reproduce.py`, and then the bytes of the case.
 
+use super::expected::{self, value_and_tolerance};
 use super::fault::{Fault, route};
-use super::program::{GRANULE, MOST_ELEMENTS, NoProgram, Subject, judged};
+use super::program::GRANULE;
+use super::subject::{NoProgram, Subject, check_size};
 use crate::gemm::{
-    CallContext, Clause, Direction, EntryKind, Layout, Named, Operand, PerRole, Problem, Role, Side, Tensor, codec,
+    CallContext, Direction, EntryKind, Layout, Named, Operand, PerRole, Problem, Role, Side, Tensor, codec,
 };
-use crate::oracle::{Expected, Poison, Round};
+use crate::oracle::{Expected, Round};
 use crate::text::printable;
 use crate::vendor::{Capabilities, Framework, Position, Route, python};
 use flate2::{Compression, write::ZlibEncoder};
@@ -20,11 +22,7 @@ pub fn script(subject: &Subject, fault: &Fault) -> Result<String, NoProgram> {
     let route = route(capabilities, point, &fault.entry).ok_or_else(|| NoProgram::NoEntry(fault.entry.clone()))?;
     let point = &*capabilities.adapted(point, route);
     let (entry, problem, rounds) = (capabilities.entry(route), &point.problem, Round::count(point));
-    let elements =
-        capabilities.tensors(route, problem).0.iter().map(|role| problem.elements(role)).fold(0, usize::saturating_add);
-    if elements.saturating_mul(rounds).max(problem.products()) > MOST_ELEMENTS {
-        return Err(NoProgram::TooLarge);
-    }
+    check_size(problem, capabilities.tensors(route, problem).0.iter(), rounds)?;
 
     let mut text = String::new();
     let heading = format!("{} breaks `{}`: {}", fault.entry, fault.breach.clause, fault.breach.message);
@@ -52,10 +50,8 @@ pub fn script(subject: &Subject, fault: &Fault) -> Result<String, NoProgram> {
         text.extend(python::source(&file).split_inclusive('\n').filter(|line| !line.starts_with("from .")));
     }
 
-    let poison = Poison { unread_inputs: fault.breach.clause == Clause::AlphaZero, ..Poison::FULL };
     let trials = point.guard.sides().iter().flat_map(|&side| {
-        (0..rounds)
-            .map(move |index| trial(capabilities, route, fault, &Round::new(point, fault.seed, index), poison, side))
+        (0..rounds).map(move |index| trial(capabilities, route, fault, &Round::new(point, fault.seed, index), side))
     });
     let device = record.env.iter().find(|(name, _)| name == python::DEVICE_VARIABLE).map(|(_, kind)| kind.as_str());
     let device =
@@ -79,7 +75,7 @@ pub fn script(subject: &Subject, fault: &Fault) -> Result<String, NoProgram> {
 }
 
 /// One round against one guard: its tensors, its calls, and the true value of each element of its output.
-fn trial(capabilities: &Capabilities, route: Route, fault: &Fault, round: &Round, poison: Poison, side: Side) -> Value {
+fn trial(capabilities: &Capabilities, route: Route, fault: &Fault, round: &Round, side: Side) -> Value {
     let (entry, problem) = (capabilities.entry(route), &round.problem);
     let ((roles, output), mut bases) = (capabilities.tensors(route, problem), PerRole::<usize>::default());
     let mut tensors = Map::new();
@@ -88,7 +84,7 @@ fn trial(capabilities: &Capabilities, route: Route, fault: &Fault, round: &Round
         let position = Position::new(role, Direction::Input, problem, &fault.point.conditions, entry, side);
         let placement = position.between_guards(layout, position.bytes_needed(layout).next_multiple_of(GRANULE));
         let (mut image, mut packed) = (vec![0; layout.len()], ZlibEncoder::new(Vec::new(), Compression::best()));
-        round.write(tensor, poison, &mut image);
+        round.write(tensor, fault.poison(), &mut image);
         let packed = packed.write_all(&image).and_then(|()| packed.finish()).expect("memory takes any write");
         let image: String = packed.iter().map(|byte| format!("{byte:02x}")).collect();
         let pieces: Vec<_> = placement.pieces(layout).map(|(offset, piece)| [offset, piece.start, piece.end]).collect();
@@ -118,9 +114,7 @@ fn trial(capabilities: &Capabilities, route: Route, fault: &Fault, round: &Round
     };
 
     let arithmetic = capabilities.arithmetic(route, problem, None);
-    let outputs =
-        [(output.into(), round.expected(output, &arithmetic))].into_iter().chain(round.expected_further(&arithmetic));
-    for (role, expected) in outputs {
+    for (role, expected) in expected::of_all_outputs(round, output, &arithmetic) {
         tensors[role.name()]["expected"] = spell_expected(problem, role, &expected);
     }
     let conditions = &fault.point.conditions;
@@ -144,7 +138,7 @@ fn spell_expected(problem: &Problem, output: Role, expected: &[Expected]) -> Val
     });
     let each = expected.iter().zip(places).map(|(each, place)| {
         // As text, since JSON has no Inf or NaN. With a tolerance of NaN, any value is right.
-        let (value, tolerance) = judged(each, element).unwrap_or((each.value, f64::NAN));
+        let (value, tolerance) = value_and_tolerance(each, element).unwrap_or((each.value, f64::NAN));
         let [re, im, tolerance] = [value.re, value.im, tolerance].map(|number| format!("{number:?}"));
         json!([layout.bytes_of(each.offset, 1).start, element.bytes(1), place, re, im, tolerance])
     });

@@ -44,6 +44,14 @@ struct Claim {
     subject: String,
     value: String,
     expressions: Vec<String>,
+    kind: ClaimKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum ClaimKind {
+    Constant,
+    /// The sizes of an entry point's parameters.
+    Prototype,
 }
 
 /// `symbols` has the exported name of each entry.
@@ -65,19 +73,21 @@ pub fn compare(
         subject: fact.to_string(),
         expressions: names::expressions(&fact, &identifiers),
         value: fact.value,
+        kind: ClaimKind::Constant,
     });
     let entries = profile.entries.iter().zip(symbols).filter_map(|(entry, symbol)| Some((entry, symbol.as_ref()?)));
     let entries = entries.map(|(entry, symbol)| Claim {
         subject: format!("`{symbol}` as `{}`", entry.call),
         value: parameter_sizes(entry, int_bits),
         expressions: vec![format!("decltype(&{symbol}){{}}")],
+        kind: ClaimKind::Prototype,
     });
     let claims: Vec<_> = constants.chain(entries).collect();
     let values = compiler.evaluate(claims.iter().flat_map(|claim| &claim.expressions).collect())?;
 
-    let judge = |Claim { subject, value, expressions }: &Claim| {
+    let judge = |Claim { subject, value, expressions, kind }: &Claim| {
         let found: Vec<_> = values.iter().filter(|(expression, _)| expressions.contains(expression)).collect();
-        let is_entry = expressions.iter().any(|expression| expression.starts_with("decltype"));
+        let is_entry = *kind == ClaimKind::Prototype;
         let agreement = match (found.iter().find(|(_, its)| its == value), found.first()) {
             (Some(_), _) if is_entry => Agreement::Same("as declared".into()),
             (Some((expression, _)), _) => Agreement::Same((*expression).clone()),

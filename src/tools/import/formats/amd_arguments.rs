@@ -1,9 +1,8 @@
 //! The arguments of rocBLAS and hipBLASLt, which have the same names in commands, profiles, traces and tests.
 
 use super::error::RecordError;
-use super::fields::{Fields, blas_type, compute_for, count, factor, transpose, value};
-use super::lt::{self, C_LIKE_D, OTHER_EPILOGUE, SCALES, WIDE_SCALES, epilogue};
-use super::{Format, Found, Reading};
+use super::fields::{Fields, blas_type, compute_for, count, epilogue, factor, transpose, value};
+use super::{Format, Found, Reading, assumed};
 use crate::gemm::{Block, Blocks, Compute, ElementType, Named, Signature};
 use crate::tools::import::call::{Batch, Factor, Known, LoggedCall, Shape};
 
@@ -89,28 +88,28 @@ pub fn read(format: Format, plain: Option<ElementType>, fields: &Fields) -> Resu
     let bias = fields.get(&["bias_type"]).and_then(element).filter(|_| fields.is_on(&["bias_vector"]));
     let narrows = |name| fields.get(&[name]).and_then(element).is_some_and(|input| input != signature.a);
     let assumptions = [
-        (alpha.is_none(), "alpha is not logged: taken as 1"),
-        (beta.is_none(), "beta is not logged, as when it is on the device: taken as 0"),
+        (alpha.is_none(), assumed::NO_ALPHA),
+        (beta.is_none(), assumed::NO_BETA),
         (fields.get(TRANS[0]).and(fields.get(TRANS[1])).is_none(), "a transpose is not logged: taken as N"),
-        (call.shapes[0].ld.contains(&None), "a leading dimension is not logged: taken as tight"),
-        (call.has_lone_scales(), SCALES),
-        (modes.contains(&Some(None)), WIDE_SCALES),
-        (fields.is_on(&["scaleAlpha_vector"]), lt::ALPHA_VECTOR),
-        (call.has_scale_c, lt::SCALE_C),
-        (call.has_scale_d && signature.c.is_fp8(), lt::SCALE_D),
-        (call.has_scale_d && !signature.c.is_fp8(), lt::WIDE_SCALE_D),
-        (bias.is_some_and(|bias| bias != signature.bias()), lt::BIAS_TYPE),
-        (stride("stride_c").zip(stride("stride_d")).is_some_and(|(c, d)| c != d), lt::C_STRIDED_LIKE_D),
+        (call.shapes[0].ld.contains(&None), assumed::NO_LD),
+        (call.has_lone_scales(), assumed::SCALES),
+        (modes.contains(&Some(None)), assumed::WIDE_SCALES),
+        (fields.is_on(&["scaleAlpha_vector"]), assumed::ALPHA_VECTOR),
+        (call.has_scale_c, assumed::SCALE_C),
+        (call.has_scale_d && signature.c.is_fp8(), assumed::SCALE_D),
+        (call.has_scale_d && !signature.c.is_fp8(), assumed::WIDE_SCALE_D),
+        (bias.is_some_and(|bias| bias != signature.bias()), assumed::BIAS_TYPE),
+        (stride("stride_c").zip(stride("stride_d")).is_some_and(|(c, d)| c != d), assumed::C_STRIDED_LIKE_D),
         (fields.is_on(&["flags"]), "rocBLAS's flags, such as that for another rounding of f16, are left out"),
         (fields.is_on(&["solution_index"]), "the solution that the log names is left to the library"),
         (narrows("compute_input_typeA") || narrows("compute_input_typeB"), "a compute input type is left out"),
         (
             gradient || fields.is_on(&["use_e"]) != call.aux || !["none", "relu", "gelu"].contains(&activation),
-            OTHER_EPILOGUE,
+            assumed::OTHER_EPILOGUE,
         ),
         (grouped && fused != call.epilogue, "a grouped call's epilogue is left out"),
-        (reads_c && fields.get(&["d_type"]).is_some_and(|d| Some(d) != fields.get(&["c_type"])), C_LIKE_D),
-        (fields.is_on(&["swizzleA"]) || fields.is_on(&["swizzleB"]), "a tiled order is taken as column-major"),
+        (reads_c && fields.get(&["d_type"]).is_some_and(|d| Some(d) != fields.get(&["c_type"])), assumed::C_LIKE_D),
+        (fields.is_on(&["swizzleA"]) || fields.is_on(&["swizzleB"]), assumed::TILED_ORDER),
         (is_ocp(signature.a), "f8_r and bf8_r are taken as e4m3 and e5m2, though on an MI300 they are the fnuz types"),
     ];
     let mut found = Found::new(format, call);

@@ -2,7 +2,7 @@
 
 use super::error::RecordError;
 use super::fields::{Fields, blas_type, compute_for, count, cuda_compute, cuda_type, transpose};
-use super::{Clue, Format, Found, Record, Unread};
+use super::{Clue, Format, Found, Record, Unread, assumed};
 use crate::gemm::{Compute, ElementType, Math, Signature};
 use crate::tools::import::call::{Batch, LoggedCall, Shape, Tuning};
 use std::collections::HashMap;
@@ -170,7 +170,7 @@ impl Pending {
         found.assume([
             (true, "cuBLAS logs neither alpha nor beta: taken as 1 and 0"),
             (!mode.contains("_MATH"), "the math mode is not logged, or is cut off: taken as the default"),
-            (is_emulated && a.real() == ElementType::F64, super::lt::EMULATED_F64),
+            (is_emulated && a.real() == ElementType::F64, assumed::EMULATED_F64),
             (says("algo", "ALGO"), "the algorithm that a call of cublasGemmEx asks for is left to the library"),
         ]);
         Ok(found)

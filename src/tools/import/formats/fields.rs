@@ -1,7 +1,7 @@
 //! The named values of one record, and the spellings that vendors share.
 
 use super::error::RecordError;
-use crate::gemm::{Compute, ElementType, Named, Scalar, Transpose};
+use crate::gemm::{Compute, ElementType, Epilogue, Named, Scalar, Transpose};
 use crate::tools::import::call::Factor;
 use smallvec::SmallVec;
 
@@ -164,5 +164,16 @@ pub fn compute_for(input: ElementType, compute: Compute) -> Compute {
     match compute {
         Compute::Tf32 | Compute::FastF16 | Compute::FastBf16 if input.real() != ElementType::F32 => Compute::F32,
         _ => compute,
+    }
+}
+
+pub fn epilogue(bias: bool, relu: bool, gelu: bool) -> Epilogue {
+    match (bias, relu, gelu) {
+        (false, true, _) => Epilogue::Relu,
+        (true, true, _) => Epilogue::BiasRelu,
+        (false, _, true) => Epilogue::Gelu,
+        (true, _, true) => Epilogue::BiasGelu,
+        (true, ..) => Epilogue::Bias,
+        (false, ..) => Epilogue::None,
     }
 }

@@ -2,9 +2,8 @@
 
 use super::error::RecordError;
 use super::fields::{count, dimensions, torch_type, value};
-use super::lt::{SCALES, WIDE_SCALES};
 use super::strided::{Tensor, output_sizes, product};
-use super::{Format, Found};
+use super::{Format, Found, assumed};
 use crate::gemm::{Block, Blocks, ElementType, Epilogue, Signature};
 use crate::tools::import::call::{Factor, Known};
 
@@ -101,8 +100,8 @@ impl Autotune {
             (first == 1, "Inductor does not print the scalars of addmm and baddbmm: taken as 1"),
             (signature.a == ElementType::F32, "Inductor does not print whether TF32 is allowed: taken as not"),
             (is_scaled, "Inductor does not print the output type of scaled_mm: taken as bf16"),
-            (has_lone_scales, SCALES),
-            (is_scaled && scales.contains(&None), WIDE_SCALES),
+            (has_lone_scales, assumed::SCALES),
+            (is_scaled && scales.contains(&None), assumed::WIDE_SCALES),
         ]);
         Ok(found)
     }

@@ -1,24 +1,11 @@
 //! The trace lines of cuBLASLt and hipBLASLt, which describe each matrix and leave defaults out.
 
 use super::error::RecordError;
-use super::fields::{Fields, compute_for, count, cuda_compute, cuda_type, factor, transpose};
+use super::fields::{Fields, compute_for, count, cuda_compute, cuda_type, epilogue, factor, transpose};
 use super::lt_algorithm::configuration;
-use super::{Clue, Format, Found, Reading};
-use crate::gemm::{Block, Blocks, Compute, ElementType, Epilogue, Layout, Math, Signature, Transpose};
+use super::{Clue, Format, Found, Reading, assumed};
+use crate::gemm::{Block, Blocks, Compute, ElementType, Layout, Math, Signature, Transpose};
 use crate::tools::import::call::{Batch, Factor, LoggedCall, Shape};
-
-pub const SCALES: &str = "the values of scales are not logged: taken as 2 for A and 0.25 for B";
-pub const WIDE_SCALES: &str = "scales of a kind that no case can have are taken as one for the whole matrix";
-pub const OTHER_EPILOGUE: &str =
-    "gradients, activations other than ReLU and GELU, and any auxiliary output but GELU's are left out";
-pub const C_LIKE_D: &str = "C is given the type of D";
-pub const C_STRIDED_LIKE_D: &str = "C is given the order and stride of D";
-pub const BIAS_TYPE: &str = "the bias is given the type that is usual for the product, which is not the logged one";
-pub const SCALE_C: &str = "the scale of C is not logged: taken as 0.5";
-pub const SCALE_D: &str = "the output's scale is not logged: taken as 0.125";
-pub const WIDE_SCALE_D: &str = "the scale of an output that is wider than 8 bits (dScalePointer, scaleD) is left out";
-pub const ALPHA_VECTOR: &str = "an alpha or a beta for each row is taken as one for the whole matrix";
-pub const EMULATED_F64: &str = "emulated f64 is taken as plain f64";
 
 /// The keys of `computeDesc` that are read, or that have no bearing on the result.
 #[rustfmt::skip]
@@ -205,25 +192,25 @@ pub fn read(record: &str) -> Reading {
     let is_garbled = is_hip && (alpha.is_none() || beta.is_none()) && signature.scalar() != ElementType::F32;
     let is_kept = |part| ["DEFAULT", "BIAS", "RELU", "GELU"].contains(&part) || (part == "AUX" && call.aux);
     let assumptions = [
-        (alpha.is_none(), "alpha is not logged: taken as 1"),
-        (beta.is_none(), "beta is not logged, as when it is on the device: taken as 0"),
-        (call.has_lone_scales(), SCALES),
+        (alpha.is_none(), assumed::NO_ALPHA),
+        (beta.is_none(), assumed::NO_BETA),
+        (call.has_lone_scales(), assumed::SCALES),
         (is_garbled, "hipBLASLt's trace garbles scalars that are not f32, so they count as not logged"),
         (
             lacks_scales,
             "hipBLASLt's trace has no scales: FP8 is taken to have one for each input, FP4 and FP6 one for 32",
         ),
-        (call.has_scale_c, SCALE_C),
-        (call.has_scale_d && d.element.is_fp8(), SCALE_D),
-        (call.has_scale_d && !d.element.is_fp8(), WIDE_SCALE_D),
-        (says("pointerMode", "VECTOR") || line.get(&["alphaVector", "betaVector"]).is_some(), ALPHA_VECTOR),
-        (says("computeType", "EMULATED") && compute == Compute::F64, EMULATED_F64),
-        (bias.is_some_and(|bias| bias != signature.bias()), BIAS_TYPE),
-        (modes.contains(&None), WIDE_SCALES),
-        (named.split('_').any(|part| !is_kept(part)), OTHER_EPILOGUE),
-        (c.as_ref().is_some_and(|c| c.element != signature.addend()), C_LIKE_D),
-        (c.is_some_and(|c| (c.layout, c.stride) != (d.layout, d.stride)), C_STRIDED_LIKE_D),
-        ([a, b, d].iter().any(|matrix| matrix.layout.is_none()), "a tiled order is taken as column-major"),
+        (call.has_scale_c, assumed::SCALE_C),
+        (call.has_scale_d && d.element.is_fp8(), assumed::SCALE_D),
+        (call.has_scale_d && !d.element.is_fp8(), assumed::WIDE_SCALE_D),
+        (says("pointerMode", "VECTOR") || line.get(&["alphaVector", "betaVector"]).is_some(), assumed::ALPHA_VECTOR),
+        (says("computeType", "EMULATED") && compute == Compute::F64, assumed::EMULATED_F64),
+        (bias.is_some_and(|bias| bias != signature.bias()), assumed::BIAS_TYPE),
+        (modes.contains(&None), assumed::WIDE_SCALES),
+        (named.split('_').any(|part| !is_kept(part)), assumed::OTHER_EPILOGUE),
+        (c.as_ref().is_some_and(|c| c.element != signature.addend()), assumed::C_LIKE_D),
+        (c.is_some_and(|c| (c.layout, c.stride) != (d.layout, d.stride)), assumed::C_STRIDED_LIKE_D),
+        ([a, b, d].iter().any(|matrix| matrix.layout.is_none()), assumed::TILED_ORDER),
     ];
     let mut found = Found::new(format, call);
     // An Api line mostly repeats a Trace line, and has addresses for its scalars.
@@ -251,15 +238,4 @@ fn scale_mode(name: &str) -> Option<Block> {
         "VEC16_UE4M3" => Block::NV,
         _ => return None,
     })
-}
-
-pub fn epilogue(bias: bool, relu: bool, gelu: bool) -> Epilogue {
-    match (bias, relu, gelu) {
-        (false, true, _) => Epilogue::Relu,
-        (true, true, _) => Epilogue::BiasRelu,
-        (false, _, true) => Epilogue::Gelu,
-        (true, _, true) => Epilogue::BiasGelu,
-        (true, ..) => Epilogue::Bias,
-        (false, ..) => Epilogue::None,
-    }
 }

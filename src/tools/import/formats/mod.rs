@@ -4,6 +4,7 @@ mod amd_arguments;
 mod amd_bench;
 mod amd_profile;
 mod amd_tests;
+mod assumed;
 mod cublas;
 mod error;
 mod fields;

@@ -1,10 +1,9 @@
 //! oneDNN's verbose lines, of which those that execute `matmul`, `inner_product` or the GEMM functions are read.
 
 use super::error::RecordError;
-use super::fields::{count, dimensions, factor, torch_type, value};
-use super::lt::{BIAS_TYPE, OTHER_EPILOGUE, SCALES, epilogue};
+use super::fields::{count, dimensions, epilogue, factor, torch_type, value};
 use super::strided::{Tensor, output_sizes, product};
-use super::{Format, Found, Reading};
+use super::{Format, Found, Reading, assumed};
 use crate::gemm::{Block, Compute, ElementType, Epilogue, Signature};
 use crate::tools::import::call::Factor;
 
@@ -177,12 +176,12 @@ fn apply(found: &mut Found, attributes: &str, bias: Option<Descriptor>, rank: us
     call.epilogue = if is_integer { Epilogue::None } else { fused };
     call.set_scalars(alpha, beta);
     let assumptions = [
-        (alpha.is_none(), "alpha is not logged: taken as 1"),
-        (beta.is_none(), "beta is not logged, as when it is on the device: taken as 0"),
-        (call.has_lone_scales(), SCALES),
-        (call.epilogue != fused, OTHER_EPILOGUE),
+        (alpha.is_none(), assumed::NO_ALPHA),
+        (beta.is_none(), assumed::NO_BETA),
+        (call.has_lone_scales(), assumed::SCALES),
+        (call.epilogue != fused, assumed::OTHER_EPILOGUE),
         (bias.is_some() != has_bias, "a bias that is not one value for each column is left out"),
-        (bias.is_some_and(|bias| bias.element != call.signature.bias()), BIAS_TYPE),
+        (bias.is_some_and(|bias| bias.element != call.signature.bias()), assumed::BIAS_TYPE),
     ];
     found.assume(assumptions);
     found.assumed.extend(left_out.iter().map(|what| format!("no case can have this {what}, so it is left out").into()));

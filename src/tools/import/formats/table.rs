@@ -3,8 +3,7 @@
 use super::amd_arguments;
 use super::error::RecordError;
 use super::fields::{Fields, compute_for, factor, torch_type, transpose};
-use super::lt::SCALES;
-use super::{Format, Found, Record, Unread};
+use super::{Format, Found, Record, Unread, assumed};
 use crate::gemm::{Block, Blocks, ElementType, Epilogue, Layout, Signature, Transpose};
 use crate::tools::import::call::{Batch, Factor, LoggedCall, Shape};
 
@@ -130,7 +129,7 @@ impl Table {
             (is_blas && !has_column("dtype"), "the table has no `dtype` column: taken as f32"),
             (!is_blas && !has_column("dtype"), "the table has no `dtype` column: taken as bf16"),
             (alpha.is_none() || beta.is_none(), "the table lacks alpha or beta: taken as 1 and 0"),
-            (is_on("scaleab")?, SCALES),
+            (is_on("scaleab")?, assumed::SCALES),
             (is_on("bpreshuffle")?, "shuffled weights are taken as plain ones"),
         ]);
         found.assumed.extend(self.ignored.clone().map(Into::into));

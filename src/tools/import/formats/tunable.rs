@@ -2,8 +2,7 @@
 
 use super::error::RecordError;
 use super::fields::{count, transpose, value};
-use super::lt::SCALES;
-use super::{Format, Found, Reading};
+use super::{Format, Found, Reading, assumed};
 use crate::gemm::{Block, Blocks, ElementType, Epilogue, Named, Signature};
 use crate::tools::import::call::{LoggedCall, Shape};
 
@@ -52,8 +51,8 @@ pub fn read(line: &str) -> Reading {
     let mut found = Found::uncounted(Format::TunableOp, call);
     found.assume([
         (true, "TunableOp records no scalars, strides or counts: taken as alpha 1, beta 0 and tight strides"),
-        (after("ld").is_none(), "a leading dimension is not logged: taken as tight"),
-        (has_lone_scales, SCALES),
+        (after("ld").is_none(), assumed::NO_LD),
+        (has_lone_scales, assumed::SCALES),
     ]);
     Ok(Some(found))
 }

@@ -1,9 +1,9 @@
 //! What a program calls: the entry, under the names and numbers that the installed library has.
 
 use super::c_text::is_identifier;
-use super::subject::{NoProgram, Subject};
 use crate::gemm::{Clause, Configuration, Direction, Named, Operand, Problem, Role, Tile};
 use crate::tools::repro::fault::{Fault, route};
+use crate::tools::repro::subject::{NoProgram, Subject};
 use crate::vendor::{CallStyle, Capabilities, Constants, Entry, Helper, Protection, Route};
 use std::collections::BTreeMap;
 

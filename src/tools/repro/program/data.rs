@@ -6,6 +6,7 @@ use crate::gemm::{
     Arithmetic, Conditions, Direction, ElementType, Operand, Problem, Role, Scalar, Side, Tensor, codec,
 };
 use crate::oracle::{Expected, Poison, Round};
+use crate::tools::repro::expected::value_and_tolerance;
 use crate::vendor::Position;
 
 /// A multiple of every host's page, and the unit in which a GPU maps memory.
@@ -125,27 +126,13 @@ fn spell(element: ElementType, value: Scalar, single: bool) -> String {
     [value.re, value.im].map(|part| decimal(part, single))[..element.parts()].join(",")
 }
 
-/// The value that a reproducer compares an element with, and its tolerance. `None` if any value is lawful.
-pub fn judged(each: &Expected, element: ElementType) -> Option<(Scalar, f64)> {
-    let size = each.unrounded.re.abs().max(each.unrounded.im.abs());
-    // The true value is itself only a double here, and the tolerance is printed in few digits.
-    let tolerance = (each.bound + size * f64::EPSILON / 2.0) * 1.001;
-    match () {
-        () if each.tolerance == 0.0 || !each.unrounded.is_finite() => Some((each.value, 0.0)),
-        // A lawful error decides whether this one overflows.
-        () if (size - element.range().1).abs() <= tolerance || tolerance.is_nan() => None,
-        () if !each.value.is_finite() => Some((each.value, 0.0)),
-        () => Some((each.unrounded, tolerance)),
-    }
-}
-
 /// The true values and their tolerances, as two string literals.
 pub fn expected(round: &Round, output: Operand, arithmetic: &Arithmetic) -> [String; 2] {
     spell_expected(&round.expected(output, arithmetic), round.problem.element(output))
 }
 
 fn spell_expected(all: &[Expected], element: ElementType) -> [String; 2] {
-    let judged = |each| judged(each, element);
+    let judged = |each| value_and_tolerance(each, element);
     let values =
         all.iter().map(|each| judged(each).map(|(value, _)| [value.re + 0.0, value.im + 0.0].map(f64::to_bits)));
     let value = |parts: &Option<[u64; 2]>| match parts.map(|parts| parts.map(f64::from_bits)) {

@@ -1,12 +1,11 @@
 //! The comment that a program begins with: what is wrong, with what, and how to see it.
 
 use super::c_text::comment;
-use super::subject::Subject;
 use crate::record::{TargetRecord, shell_assignment};
 use crate::report::describe_target;
-use crate::text::path_word;
-use crate::text::shell_word;
+use crate::text::{path_word, shell_word};
 use crate::tools::repro::fault::Fault;
+use crate::tools::repro::subject::Subject;
 use crate::tools::repro::trust::SOME_LIBRARY;
 use crate::vendor::{Profile, Runtime};
 use std::path::Path;

@@ -11,19 +11,18 @@ mod header;
 mod lt;
 mod plugin;
 mod primitive;
-mod subject;
 mod template;
 
-pub use data::{GRANULE, judged};
-pub use subject::{MOST_ELEMENTS, NoProgram, Subject};
+pub use data::GRANULE;
 
 use super::fault::{Fault, route};
+use super::subject::{NoProgram, Subject, check_size};
 use crate::gemm::{
     Arithmetic, Batching, BufferLayout, CallContext, Clause, Direction, ElementType, EntryKind, FloatState, Layout,
     Named, PointerMode, Predecessor, Role, RoleSet, codec,
 };
 use crate::harness::Timeout;
-use crate::oracle::{Poison, Round};
+use crate::oracle::Round;
 use crate::vendor::{
     CallStyle, HandleModes, HandleSetting, Helper, Parameter, Protection, Runtime, helper_declaration,
 };
@@ -77,10 +76,7 @@ fn fill_data(binding: &Binding, fault: &Fault, context: &mut TemplateContext) ->
     let (point, problem, entry) = (&fault.point, &fault.point.problem, binding.entry);
     let (operands, output) = (binding.tensors(problem), entry.output(problem));
     let count = Round::count(point) * point.callers;
-    let elements = operands.iter().map(|&operand| problem.elements(operand)).fold(0, usize::saturating_add);
-    if elements.saturating_mul(count).max(problem.products()) > MOST_ELEMENTS {
-        return Err(NoProgram::TooLarge);
-    }
+    check_size(problem, operands.iter().copied(), count)?;
     let rounds: Vec<_> = (0..count).map(|index| Round::new(point, fault.seed, index)).collect();
 
     let declared = binding.capabilities.profile.arithmetic(entry, problem.signature, problem.math);
@@ -93,9 +89,7 @@ fn fill_data(binding: &Binding, fault: &Fault, context: &mut TemplateContext) ->
     }
     context.flag("two_bounds", arithmetics.len() > 1);
     context.value("bound", if arithmetics.len() > 1 { "[me->full_reduction]" } else { "" });
-    // Ignoring A and B is only a `should`, which must not outlive the fault at hand.
-    let poison = Poison { unread_inputs: fault.breach.clause == Clause::AlphaZero, ..Poison::FULL };
-    let rows: Vec<_> = rounds.iter().map(|round| data::round(round, binding, poison, &arithmetics)).collect();
+    let rows: Vec<_> = rounds.iter().map(|round| data::round(round, binding, fault.poison(), &arithmetics)).collect();
     context.value("data", rows.join(", "));
 
     let sides = point.guard.sides();

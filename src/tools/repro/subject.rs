@@ -1,11 +1,12 @@
 //! The library that a program is for, and why there may be no program.
 
+use crate::gemm::{Problem, Role};
 use crate::record::TargetRecord;
 use crate::vendor::{Capabilities, Identity};
 use std::time::Duration;
 
 /// The most elements, over all rounds, that a program may spell out.
-pub const MOST_ELEMENTS: usize = 1 << 26;
+const MOST_ELEMENTS: usize = 1 << 26;
 
 pub struct Subject<'a> {
     pub record: &'a TargetRecord,
@@ -31,4 +32,14 @@ pub enum NoProgram {
     BadSymbol(String),
     #[error("the case is too large to spell out: it has more than {MOST_ELEMENTS} elements")]
     TooLarge,
+}
+
+/// Refuses a case whose data would not fit in a source file.
+pub fn check_size(problem: &Problem, tensors: impl Iterator<Item = Role>, rounds: usize) -> Result<(), NoProgram> {
+    let elements = tensors.map(|role| problem.elements(role)).fold(0, usize::saturating_add);
+    if elements.saturating_mul(rounds).max(problem.products()) > MOST_ELEMENTS {
+        Err(NoProgram::TooLarge)
+    } else {
+        Ok(())
+    }
 }
