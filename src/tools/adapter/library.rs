@@ -1,4 +1,4 @@
-//! What differs between the two builds: headers, compiler and flags.
+//! How the CUTLASS and hytlass builds differ: their headers, compiler and flags.
 
 use super::{Error, variable};
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ pub enum Library {
 const INCLUDE_FOLDERS: [&str; 4] = [".", "include", "source/include", "cutlass_library/source/include"];
 
 impl Library {
-    /// Also that of its profile, and of its folder of headers.
+    /// This also names its profile and its folder of headers.
     pub fn name(self) -> &'static str {
         match self {
             Self::Cutlass => "cutlass",
@@ -47,7 +47,7 @@ impl Library {
         })
     }
 
-    /// The one that was named, or else the usual one: on the path, or in the toolkit's folder.
+    /// The compiler that the user named, or else the usual one, from the PATH or the toolkit's folder.
     pub(super) fn compiler(self, named: Option<PathBuf>) -> Result<PathBuf, Error> {
         let path = std::env::var_os("PATH").unwrap_or_default();
         let on_path = |name: &Path| std::env::split_paths(&path).map(|at| at.join(name)).find(|file| file.is_file());

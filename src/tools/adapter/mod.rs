@@ -1,4 +1,4 @@
-//! Builds the adapters whose sources the binary carries.
+//! Compiles the plugin for CUTLASS or hytlass, from sources that are embedded in this binary.
 
 mod library;
 
@@ -44,7 +44,7 @@ pub struct Build {
     pub out: PathBuf,
 }
 
-/// The file in which `--vendor` finds the adapter unaided.
+/// The file in which `--vendor` finds the adapter without `--library`.
 pub fn usual_place(library: Library) -> Option<PathBuf> {
     let folder = variable(FOLDER_VARIABLE).or_else(|| Some(variable("HOME")?.join(UNDER_HOME)));
     folder.map(|folder| folder.join(library.file_name()))

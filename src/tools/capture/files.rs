@@ -7,7 +7,7 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-/// The last line of a call that matters begins so.
+/// The start of the last line of a call's record that we need.
 const TRAILER: &[u8] = b"\ni!Process=";
 const PIECE: usize = 1 << 20;
 
@@ -25,7 +25,7 @@ impl ProcessFiles {
         fs::create_dir(folder).map(|()| Self { folder: folder.into(), offsets: HashMap::new() })
     }
 
-    /// Takes whole calls, and gives their disk space back. Says whether more are waiting.
+    /// Moves complete calls to `lines`, and frees their disk space. Returns whether more are waiting.
     pub fn take_calls(&mut self, lines: &mut VecDeque<u8>) -> io::Result<bool> {
         let mut is_behind = false;
         for entry in fs::read_dir(&self.folder)? {

@@ -29,7 +29,7 @@ impl Log {
         }
     }
 
-    /// Gives the variables that the user had set otherwise.
+    /// Returns the names of the user's own variables that this overrides.
     pub fn switch_on(self, job: &mut Command, file: &Path) -> Vec<&'static str> {
         let ((switch, value), destination) = self.variables();
         job.env(switch, value).envs(destination.map(|name| (name, file)));

@@ -3,16 +3,16 @@
 //! A log is a named pipe that all the job's processes share, or files that are emptied as they are read. So however long
 //! the job runs, little is on disk.
 
-mod advice;
 mod files;
+mod libraries;
 mod logs;
 mod pipe;
 mod stdout;
 
 pub use logs::Log;
 
-use advice::Sightings;
 use files::ProcessFiles;
+use libraries::LoadedLibraries;
 use pipe::Pipe;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process};
@@ -26,7 +26,7 @@ use std::time::{Duration, Instant};
 use stdout::JobOutput;
 
 /// How long the job's end may go unnoticed, and its output be held back.
-const PATIENCE: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 #[derive(Debug, thiserror::Error)]
 pub enum CaptureError {
@@ -45,10 +45,10 @@ pub struct Job {
     files: ProcessFiles,
     /// The files hold more than was taken.
     is_behind: bool,
-    /// Only if oneDNN's log is wanted.
+    /// The job's stdout, which is intercepted only for oneDNN's log.
     output: Option<JobOutput>,
     lines: VecDeque<u8>,
-    sightings: Sightings,
+    libraries: LoadedLibraries,
     /// The user's own variables that the job does not get.
     pub replaced: Vec<&'static str>,
     folder: tempfile::TempDir,
@@ -73,7 +73,7 @@ impl Job {
         let child = command.spawn().map_err(CaptureError::Start)?;
         // Only now, so that the job inherits the signals that are ignored, as under nohup.
         forward_signals(Pid::from_child(&child))?;
-        let (deadline, sightings) = (duration.map(|duration| Instant::now() + duration), Sightings::default());
+        let (deadline, libraries) = (duration.map(|duration| Instant::now() + duration), LoadedLibraries::default());
         Ok(Self {
             child,
             status: None,
@@ -83,21 +83,22 @@ impl Job {
             is_behind: false,
             output,
             lines: VecDeque::new(),
-            sightings,
+            libraries,
             replaced,
             folder,
         })
     }
 
-    /// Waits a little, and takes in what the job has written.
-    fn attend(&mut self) -> io::Result<()> {
+    /// Waits for at most one poll interval, and reads what the job has written.
+    fn read_logs(&mut self) -> io::Result<()> {
         // What it wrote before it ended is read below.
         self.status = self.child.try_wait()?;
         let pipes = self.logs.iter().chain(self.output.iter().map(|output| &output.pipe));
         let mut files: Vec<_> = pipes.filter_map(Pipe::file).map(|file| PollFd::new(file, PollFlags::IN)).collect();
-        let patience =
-            Timespec::try_from(if self.status.is_some() || self.is_behind { Duration::ZERO } else { PATIENCE }).ok();
-        let is_idle = poll(&mut files, patience.as_ref()) == Ok(0) && !self.is_behind;
+        let timeout =
+            Timespec::try_from(if self.status.is_some() || self.is_behind { Duration::ZERO } else { POLL_INTERVAL })
+                .ok();
+        let is_idle = poll(&mut files, timeout.as_ref()) == Ok(0) && !self.is_behind;
         self.is_behind = self.files.take_calls(&mut self.lines)?;
         for log in &mut self.logs {
             log.fill()?;
@@ -108,13 +109,13 @@ impl Job {
 
     /// Why no call may have been seen, and what to try.
     pub fn advice(&self) -> String {
-        self.sightings.advice(self.status)
+        self.libraries.advice(self.status)
     }
 
-    /// The calls that its logs cannot have, in words.
+    /// A line for each kind of call that the logs cannot have recorded.
     pub fn gaps(&self) -> Vec<String> {
         let unlogged = self
-            .sightings
+            .libraries
             .without_a_log()
             .map(|names| format!("not seen: any calls to {names}, which the job loaded and which has no log"));
         let early = match self.status {
@@ -132,13 +133,13 @@ impl Job {
             self.lines.clear();
             match self.status {
                 Some(status) => break status,
-                None => self.attend()?,
+                None => self.read_logs()?,
             }
         };
         let logs = self.logs.into_iter().map(|log| log.hand_over(Stdio::null()));
         let left: Vec<_> = logs.chain(self.output.map(|output| output.pipe.hand_over(Stdio::inherit()))).collect();
-        let has_heirs = is_in_an_environment(self.folder.path());
-        if has_heirs {
+        let has_survivors = is_in_an_environment(self.folder.path());
+        if has_survivors {
             // MKL opens its log anew for each line, and prints the line if it cannot.
             for entry in std::fs::read_dir(self.folder.keep())? {
                 let path = entry?.path();
@@ -146,11 +147,11 @@ impl Job {
                 std::os::unix::fs::symlink("/dev/null", path)?;
             }
         }
-        Ok((status, has_heirs || left.contains(&true)))
+        Ok((status, has_survivors || left.contains(&true)))
     }
 }
 
-/// Whether some process still has variables that name this folder.
+/// Whether some process still has this folder in its environment, and so may go on logging to it.
 fn is_in_an_environment(folder: &Path) -> bool {
     let name = folder.file_name().unwrap_or_default().as_encoded_bytes();
     let has_it = |file| std::fs::read(file).is_ok_and(|variables| memchr::memmem::find(&variables, name).is_some());
@@ -163,8 +164,8 @@ impl Read for Job {
             && (self.status.is_none() || self.is_behind)
             && self.deadline.is_none_or(|end| Instant::now() < end)
         {
-            self.attend()?;
-            self.sightings.look(self.child.id());
+            self.read_logs()?;
+            self.libraries.scan(self.child.id());
         }
         self.lines.read(buffer)
     }

@@ -15,8 +15,8 @@ const CAPACITY: usize = 1 << 20;
 pub struct Pipe {
     /// `None` once no process can write to it any more.
     file: Option<File>,
-    /// A library may close its log after each line, which must not look like the end.
-    keeper: Option<File>,
+    /// Keeps a named pipe open, since a library that closes its log after each line would otherwise cause an EOF.
+    own_writer: Option<File>,
     pub unread: Vec<u8>,
 }
 
@@ -24,13 +24,13 @@ impl Pipe {
     pub fn new(file: File) -> io::Result<Self> {
         fcntl_setfl(&file, OFlags::NONBLOCK)?;
         let _ = rustix::pipe::fcntl_setpipe_size(&file, CAPACITY);
-        Ok(Self { file: Some(file), keeper: None, unread: Vec::new() })
+        Ok(Self { file: Some(file), own_writer: None, unread: Vec::new() })
     }
 
     pub fn named(path: &Path) -> io::Result<Self> {
         mkfifoat(CWD, path, Mode::RUSR | Mode::WUSR)?;
         let pipe = Self::new(File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?)?;
-        Ok(Self { keeper: Some(File::options().write(true).open(path)?), ..pipe })
+        Ok(Self { own_writer: Some(File::options().write(true).open(path)?), ..pipe })
     }
 
     pub fn file(&self) -> Option<&File> {
@@ -47,7 +47,7 @@ impl Pipe {
         match file.take(CAPACITY as u64).read_to_end(&mut self.unread) {
             Ok(CAPACITY) => {}
             Err(error) if error.kind() == ErrorKind::WouldBlock => {}
-            // A terminal ends with this error.
+            // A pseudo-terminal gives EIO in place of an EOF.
             Err(error) if error.raw_os_error() != Some(libc::EIO) => return Err(error),
             _ => self.close(),
         }
@@ -63,10 +63,10 @@ impl Pipe {
         }
     }
 
-    /// A process that the job has left behind would die of a pipe with no reader, so `cat` goes on reading.
-    /// Says whether there is one.
+    /// A process that the job has left behind would get SIGPIPE, so a `cat` takes over the reading, and writes to `stdout`.
+    /// Returns whether there is such a process.
     pub fn hand_over(mut self, stdout: Stdio) -> bool {
-        self.keeper = None;
+        self.own_writer = None;
         let mut files = self.file.iter().map(|file| PollFd::new(file, PollFlags::IN)).collect::<Vec<_>>();
         let _ = poll(&mut files, Some(&Timespec::default()));
         let has_writers = files.iter().any(|file| file.revents() != PollFlags::HUP);

@@ -1,4 +1,4 @@
-//! oneDNN can only print its log, so the job's standard output passes through here, and loses those lines.
+//! oneDNN can only print its log, so the job's stdout passes through here, and the log's lines are taken out of it.
 
 use super::pipe::Pipe;
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
@@ -10,7 +10,7 @@ use std::process::Command;
 
 const MARK: &[u8] = b"onednn_verbose,";
 const KINDS: [&str; 7] = ["info,", "exec,", "create:", "primitive,", "graph,", "common,", "ukernel,"];
-/// A longer line is no record of oneDNN's.
+/// A longer line is not one of oneDNN's records.
 const LONGEST: usize = 1 << 16;
 
 pub struct JobOutput {

@@ -17,7 +17,7 @@ const MOST_OVERHEAD: u64 = 1 << 20;
 pub enum Error {
     #[error(transparent)]
     Unreadable(#[from] io::Error),
-    /// Its files could be read, but there is more, or less, to it than they.
+    /// Its files could be read, but the archive has extra bytes or is truncated.
     #[error("{0}, so unpacking it may not give the files that were checked")]
     Altered(&'static str),
 }

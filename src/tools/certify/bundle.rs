@@ -29,13 +29,13 @@ named_enum! {
 
 /// The version of the manifest, of the verdict and of the certificate's text.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Format {
+pub enum BundleFormat {
     First = 1,
     /// Waives crashes apart from points that did not run, and names the node.
     Second = 2,
 }
 
-impl Format {
+impl BundleFormat {
     pub const LATEST: Self = Self::Second;
 }
 
@@ -78,17 +78,18 @@ impl Bundle {
         listed.map(|(part, bytes)| (part.to_string(), blake3::hash(bytes).to_string())).collect()
     }
 
-    /// The one that it says it is for.
+    /// The level that the bundle claims. Nothing is verified here.
     pub fn level(&self) -> Option<String> {
         serde_json::from_slice::<serde_json::Value>(self.0.get(&Part::Verdict)?).ok()?["level"].as_str().map(Into::into)
     }
 
     pub fn add_manifest(&mut self) {
-        self.0.insert(Part::Manifest, to_json(&Manifest { version: Format::LATEST as u32, blake3: self.hashes() }));
+        self.0
+            .insert(Part::Manifest, to_json(&Manifest { version: BundleFormat::LATEST as u32, blake3: self.hashes() }));
     }
 
-    pub fn check_manifest(&self) -> Result<Format, Refusal> {
-        let Manifest { version, blake3: listed } = self.json(Part::Manifest, Format::LATEST as u32)?;
+    pub fn check_manifest(&self) -> Result<BundleFormat, Refusal> {
+        let Manifest { version, blake3: listed } = self.json(Part::Manifest, BundleFormat::LATEST as u32)?;
         let found = self.hashes();
         let changed = listed.iter().filter_map(|(name, hash)| match found.get(name) {
             None => Some(format!("{name} is in the manifest, but not in the bundle")),
@@ -97,6 +98,6 @@ impl Bundle {
         });
         let added = found.keys().filter(|name| !listed.contains_key(*name));
         Refusal::unless_none(changed.chain(added.map(|name| format!("{name} is not in the manifest"))).collect())?;
-        Ok(if version == Format::First as u32 { Format::First } else { Format::Second })
+        Ok(if version == BundleFormat::First as u32 { BundleFormat::First } else { BundleFormat::Second })
     }
 }

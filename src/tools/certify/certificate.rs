@@ -1,7 +1,7 @@
 //! The printable certificate. `verify` writes it again and compares, so its text is part of the
 //! bundle's format: a change needs a new version.
 
-use super::bundle::Format;
+use super::bundle::BundleFormat;
 use super::evidence::Evidence;
 use super::first_format;
 use super::level::Level;
@@ -16,7 +16,7 @@ table{border-collapse:collapse;width:100%}tr{break-inside:avoid}\
 th,td{text-align:left;vertical-align:top;padding:.1em .8em .1em 0}td{overflow-wrap:anywhere}\
 code{font-size:8.5pt}@page{margin:18mm}";
 
-pub fn render(level: &Level, evidence: &Evidence, verdict: &Verdict, format: Format) -> Vec<u8> {
+pub fn render(level: &Level, evidence: &Evidence, verdict: &Verdict, format: BundleFormat) -> Vec<u8> {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -44,8 +44,8 @@ pub fn render(level: &Level, evidence: &Evidence, verdict: &Verdict, format: For
                 h2 { "Waivers" }
                 @match format {
                     _ if verdict.waived.is_empty() => p { "None." },
-                    Format::First => (first_format::waivers_table(verdict)),
-                    Format::Second => (waivers_table(verdict)),
+                    BundleFormat::First => (first_format::waivers_table(verdict)),
+                    BundleFormat::Second => (waivers_table(verdict)),
                 }
                 h2 { "What was tested" }
                 (subject(evidence, verdict, format))
@@ -79,7 +79,7 @@ fn waivers_table(verdict: &Verdict) -> Markup {
     }
 }
 
-fn subject(evidence: &Evidence, verdict: &Verdict, format: Format) -> Markup {
+fn subject(evidence: &Evidence, verdict: &Verdict, format: BundleFormat) -> Markup {
     let (target, header) = (&evidence.target, &evidence.run.header);
     let list = |items: Vec<String>| Some(items.join(", ")).filter(|text| !text.is_empty());
     let variables = target.defaults.iter().chain(&target.variables);
@@ -89,7 +89,7 @@ fn subject(evidence: &Evidence, verdict: &Verdict, format: Format) -> Markup {
         ("Kernels", target.kernel.clone()),
         ("Device", target.device.as_ref().map(|device| format!("{}, {}", device.model, device.uuid))),
         ("Driver", target.device.as_ref().map(|device| device.driver.clone())),
-        ("Node", Some(header.host.name.clone()).filter(|name| format != Format::First && name != UNNAMED_HOST)),
+        ("Node", Some(header.host.name.clone()).filter(|name| format != BundleFormat::First && name != UNNAMED_HOST)),
         ("Host", Some(format!("{}; {} cores of {}", header.host.system, header.host.cores, header.host.cpu))),
         ("Variables", list(variables.map(|(name, value)| format!("{name}={value}")).collect())),
         ("Profile", Some(target.profile.clone())),

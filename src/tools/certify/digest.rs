@@ -4,7 +4,7 @@ use super::level::SEED;
 use crate::gemm::{Arithmetic, Operand, Point, Tensor, codec};
 use crate::oracle::{Poison, Round, chain_digest};
 
-/// As a run records it in this version. `None` if lawful libraries can differ at this point.
+/// `version` is the record's `digest_version`. Returns `None` if conforming libraries can give different outputs here.
 pub fn expected(point: &Point, version: Option<u8>) -> Option<String> {
     let rounds = (0..Round::count(point) * point.callers).map(|index| {
         let mut round = Round::new(point, SEED, index);

@@ -1,7 +1,7 @@
 //! What a bundle's files say was observed. The verdict follows from this and the level alone.
 
 use super::Refusal;
-use super::bundle::{Bundle, Format, Part};
+use super::bundle::{Bundle, BundleFormat, Part};
 use super::waivers::Waivers;
 use crate::gemm::Named;
 use crate::harness::Target;
@@ -17,14 +17,14 @@ const MOST_LINES: usize = 500_000;
 
 /// `profile.json`: the profile with all that it inherits, and what the library has of it.
 #[derive(Serialize, Deserialize)]
-pub struct Installed {
+pub struct InstalledProfile {
     version: u32,
     profile: Profile,
     /// The symbol found for each of the profile's entries.
     symbols: Vec<Option<String>>,
 }
 
-impl Installed {
+impl InstalledProfile {
     pub fn of(target: &Target) -> Self {
         // These may name the lab's folders or its licence keys. The record has the variables that were set.
         let profile = Profile { find: None, env: Default::default(), ..target.capabilities.profile.clone() };
@@ -43,7 +43,7 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub fn read(bundle: &Bundle, format: Format) -> Result<Self, Refusal> {
+    pub fn read(bundle: &Bundle, format: BundleFormat) -> Result<Self, Refusal> {
         let (run, points) = read_run(bundle.get(Part::Run)?)?;
         let [target] = &run.targets[..] else {
             return Err(Refusal::because(format!(
@@ -51,7 +51,7 @@ impl Evidence {
                 run.targets.len()
             )));
         };
-        let Installed { profile, symbols, .. } = bundle.json(Part::Profile, PROFILE_VERSION)?;
+        let InstalledProfile { profile, symbols, .. } = bundle.json(Part::Profile, PROFILE_VERSION)?;
         if (&profile.name, profile.verified, profile.entries.len()) != (&target.vendor, target.verified, symbols.len())
         {
             return Err(Refusal::because(format!("{} is not the profile of the run's target", Part::Profile)));

@@ -1,9 +1,9 @@
 //! Turns a finished run into a bundle: the verdict, the JUnit file, any certificate, and the manifest.
 
-use super::bundle::{Bundle, Format, Part, to_json};
-use super::evidence::{Evidence, Installed};
+use super::bundle::{Bundle, BundleFormat, Part, to_json};
+use super::evidence::{Evidence, InstalledProfile};
 use super::level::Level;
-use super::points::{self, Ruled, Ruling};
+use super::points::{self, RuledPoint, Ruling};
 use super::redact::Redactor;
 use super::verdict::{Verdict, general_objections};
 use super::waivers::{self, Waivers};
@@ -19,7 +19,7 @@ use std::path::Path;
 /// The run is in the folder. The bundle is yet to be signed and written.
 pub fn issue(
     level: &Level,
-    installed: &Installed,
+    installed: &InstalledProfile,
     probe: &Probe,
     waivers: Waivers,
     redactor: &Redactor,
@@ -48,26 +48,28 @@ pub fn issue(
         .into(),
     );
     // Read back, so that the verdict rests on just what a checker will have.
-    let mut evidence = Evidence::read(&bundle, Format::LATEST)?;
+    let mut evidence = Evidence::read(&bundle, BundleFormat::LATEST)?;
     let is_dense = evidence.target.device.is_some() && evidence.target.partly_checked.contains_key(&Clause::Reads);
     if is_dense && let Some(waiver) = waivers::for_dense_memory(level, &evidence.points, &evidence.waivers) {
         bundle.0.insert(Part::Waivers, yaml([waivers.general, vec![waiver]].concat()));
-        evidence = Evidence::read(&bundle, Format::LATEST)?;
+        evidence = Evidence::read(&bundle, BundleFormat::LATEST)?;
     }
     let rulings = points::rule(level, &level.suite(), &evidence);
-    let verdict = Verdict::reach(level, &evidence, &rulings);
+    let verdict = Verdict::decide(level, &evidence, &rulings);
 
     bundle.0.insert(Part::Junit, report::junit_xml(&as_ruled(level, &evidence, &rulings), &[]));
     bundle.0.insert(Part::Verdict, to_json(&verdict));
     bundle.0.extend(
-        verdict.certified.then(|| (Part::Certificate, certificate::render(level, &evidence, &verdict, Format::LATEST))),
+        verdict
+            .certified
+            .then(|| (Part::Certificate, certificate::render(level, &evidence, &verdict, BundleFormat::LATEST))),
     );
     bundle.add_manifest();
     Ok((bundle, verdict))
 }
 
 /// The run as the level judges it, so that JUnit fails just when there is no certificate.
-fn as_ruled(level: &Level, evidence: &Evidence, rulings: &[Ruled]) -> Summary {
+fn as_ruled(level: &Level, evidence: &Evidence, rulings: &[RuledPoint]) -> Summary {
     let mut summary = Summary::default();
     (summary.header, summary.ending) = (evidence.run.header.clone(), evidence.run.ending.clone());
     summary.targets = vec![evidence.target.clone()];

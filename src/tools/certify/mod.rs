@@ -21,21 +21,21 @@ mod verify;
 mod waivers;
 
 pub use bundle::{Bundle, Part};
-pub use evidence::Installed;
+pub use evidence::InstalledProfile;
 pub use issue::issue;
 pub use level::{Level, SEED};
 pub use redact::Redactor;
 pub use signature::{NAMESPACE, SignatureError, Signer, Trust};
 pub use store::ARCHIVE;
 pub use verdict::Verdict;
-pub use verify::{Earned, Origin, check_content, check_origin, check_unaltered};
+pub use verify::{Origin, VerifiedBundle, check_content, check_origin, check_unaltered};
 pub use waivers::Waivers;
 
 #[derive(Debug)]
 pub enum Refusal {
-    /// No judgement could be made.
+    /// The bundle could not be checked, so nothing is known against it.
     Unreadable(String),
-    /// The reasons why the bundle is no certificate.
+    /// The reasons why the bundle is not a valid certificate.
     Refused(Vec<String>),
 }
 

@@ -1,4 +1,4 @@
-//! Holds a run's points against a level's: all there, none else, and each passed or lawfully waived.
+//! Checks that a run has exactly the level's points, and that each of them passed or has a waiver that the level allows.
 
 use super::digest;
 use super::evidence::Evidence;
@@ -26,7 +26,7 @@ pub enum Ruling<'a> {
     },
 }
 
-pub struct Ruled<'a> {
+pub struct RuledPoint<'a> {
     pub id: String,
     pub ruling: Ruling<'a>,
 }
@@ -39,32 +39,33 @@ fn refused(complaint: impl Into<String>, detail: Option<&str>) -> Ruling<'static
 }
 
 /// Every required result in the level's order, then every recorded one that is not required.
-pub fn rule<'a>(level: &Level, suite: &Suite, evidence: &'a Evidence) -> Vec<Ruled<'a>> {
+pub fn rule<'a>(level: &Level, suite: &Suite, evidence: &'a Evidence) -> Vec<RuledPoint<'a>> {
     let mut records = HashMap::<&str, Vec<&PointRecord>>::new();
     evidence.points.iter().for_each(|point| records.entry(&point.id).or_default().push(point));
     let places: Vec<_> =
         suite.cases.iter().flat_map(|case| (0..case.points()).map(move |index| (case, index))).collect();
-    let of_point = |&(case, index): &(&Case, u64)| Examiner { level, evidence, case, records: &records }.point(index);
+    let of_point =
+        |&(case, index): &(&Case, u64)| CaseChecker { level, evidence, case, records: &records }.point(index);
     let mut all: Vec<_> = places.par_iter().flat_map_iter(of_point).collect();
 
     for ruled in &all {
         records.remove(ruled.id.as_str());
     }
     let strays = evidence.points.iter().filter(|point| records.contains_key(point.id.as_str()));
-    all.extend(strays.map(|point| Ruled { id: point.id.clone(), ruling: refused("not part of the level", None) }));
+    all.extend(strays.map(|point| RuledPoint { id: point.id.clone(), ruling: refused("not part of the level", None) }));
     all
 }
 
-struct Examiner<'a, 'b> {
+struct CaseChecker<'a, 'b> {
     level: &'b Level,
     evidence: &'a Evidence,
     case: &'b Case,
     records: &'b HashMap<&'a str, Vec<&'a PointRecord>>,
 }
 
-impl<'a> Examiner<'a, '_> {
+impl<'a> CaseChecker<'a, '_> {
     /// One ruling for each entry point that can make the call.
-    fn point(&self, index: u64) -> Vec<Ruled<'a>> {
+    fn point(&self, index: u64) -> Vec<RuledPoint<'a>> {
         let (point, capabilities, mut stem) = (self.case.point(index), &self.evidence.capabilities, String::new());
         self.case.write_id(index, &point, &mut stem);
         let routes = capabilities.routes(&point, &self.case.entries);
@@ -77,14 +78,14 @@ impl<'a> Examiner<'a, '_> {
                 [record] => self.not_passed(record),
                 _ => refused("recorded more than once", None),
             };
-            all.push(Ruled { id, ruling });
+            all.push(RuledPoint { id, ruling });
         }
         let kinds = &self.level.rules.kinds;
         if !routes.iter().flatten().any(|route| kinds.contains(&route.kind)) {
             let kinds: Vec<_> = kinds.iter().map(|kind| kind.name()).collect();
             let complaint = format!("skipped, for want of a {} entry point that takes them", kinds.join(" or "));
             capabilities.write_entry(None, &mut stem);
-            all.push(Ruled { id: stem, ruling: refused(complaint, routes.err()) });
+            all.push(RuledPoint { id: stem, ruling: refused(complaint, routes.err()) });
         }
         all
     }
@@ -122,7 +123,7 @@ impl<'a> Examiner<'a, '_> {
     }
 }
 
-/// A pass must be borne out by the rest of its line. `expected` is kept for the point's other entries.
+/// Checks a recorded pass against the record's digest and error. `expected` caches the digest for the point's other entries.
 fn passed(record: &PointRecord, point: &Point, expected: &mut Option<Option<String>>) -> Ruling<'static> {
     let expected = expected.get_or_insert_with(|| digest::expected(point, record.digest_version));
     match expected {

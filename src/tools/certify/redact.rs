@@ -17,7 +17,7 @@ const OWN_TERMS: [&str; 25] = [
     "map", "verified", "started", "type", "property", "family", "runtime", "entries", "variants", "arithmetic",
     "constants", "symbols",
 ];
-/// Hosts are often named after these, as in `h200`, so only paths are taken out of them.
+/// Keys that hold product names. A host may be named after one, as in `h200`, so only paths are redacted in them.
 const PRODUCTS: [&str; 6] = ["device", "kernel", "version", "cpu", "algorithms", "spellings"];
 /// The characters that end a path in a message.
 const DELIMITERS: &str = "\"'`()[]<>{},;:=|";

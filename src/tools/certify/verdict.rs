@@ -1,9 +1,9 @@
 //! Whether evidence earns a level. `certify` and `verify` both decide it here.
 
-use super::bundle::Format;
+use super::bundle::BundleFormat;
 use super::evidence::Evidence;
 use super::level::{Level, SEED};
-use super::points::{Ruled, Ruling};
+use super::points::{RuledPoint, Ruling};
 use crate::gemm::{Clause, Math, Signature};
 use crate::oracle::GENERATOR_VERSION;
 use crate::record::{PointId, SkipKind};
@@ -39,7 +39,7 @@ pub struct Waived {
     pub clause: Clause,
     /// Why the points did not run. `None` if they ran and failed.
     pub skip: Option<SkipKind>,
-    /// The submitter's.
+    /// The reason that the submitter gave.
     pub reason: String,
     pub points: u64,
     /// What the record says of the first of them.
@@ -47,7 +47,7 @@ pub struct Waived {
 }
 
 impl Waived {
-    /// What became of the points. The certificate prints it, so a change needs a new [`Format`].
+    /// What became of the points. The certificate prints it, so a change needs a new [`BundleFormat`].
     pub fn outcome(&self) -> &'static str {
         match (self.skip, self.clause) {
             (Some(SkipKind::TooLarge), _) => "not run: too large for this host or device",
@@ -82,9 +82,9 @@ impl fmt::Display for Objection<'_> {
 }
 
 impl Verdict {
-    pub fn reach(level: &Level, evidence: &Evidence, rulings: &[Ruled]) -> Self {
+    pub fn decide(level: &Level, evidence: &Evidence, rulings: &[RuledPoint]) -> Self {
         let mut verdict = Self {
-            version: Format::LATEST as u32,
+            version: BundleFormat::LATEST as u32,
             level: level.name.into(),
             target: evidence.target.name.clone(),
             objections: general_objections(level, evidence),
@@ -92,7 +92,7 @@ impl Verdict {
             ..Self::default()
         };
         let (mut waived, mut refused) = (BTreeMap::new(), Vec::<Objection>::new());
-        for Ruled { id, ruling } in rulings {
+        for RuledPoint { id, ruling } in rulings {
             match ruling {
                 Ruling::Passed { exact } => {
                     verdict.passed += 1;
@@ -128,7 +128,7 @@ impl Verdict {
     }
 }
 
-/// All that is wrong but single points.
+/// The objections to the run as a whole and to its arithmetic, as opposed to those to single points.
 pub fn general_objections(level: &Level, evidence: &Evidence) -> Vec<String> {
     let (run, header) = (&evidence.run, &evidence.run.header);
     let digest = blake3::hash(level.cases_text).to_string();
@@ -180,10 +180,10 @@ fn measured_too_little(level: &Level, evidence: &Evidence, signature: Signature)
     if readings.is_empty() {
         return vec![format!("{signature}: its arithmetic could not be probed")];
     }
-    // What is weaker than declared is reported as that.
+    // A reading that is weaker than declared is already reported by `Probe::shortfalls`.
     let short = readings.into_iter().filter(|reading| {
-        reading.beside(level.floor(signature, reading.property)) == Standing::Weaker
-            && reading.beside(reading.declared) != Standing::Weaker
+        reading.compared_with(level.floor(signature, reading.property)) == Standing::Weaker
+            && reading.compared_with(reading.declared) != Standing::Weaker
     });
     short
         .map(|reading| {

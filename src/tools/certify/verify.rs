@@ -1,7 +1,7 @@
 //! Checks a bundle without the hardware. Nothing that it concludes is taken on trust: the verdict
 //! and the certificate are made again from the records and from this binary's own copy of the level.
 
-use super::bundle::{Bundle, Format, Part};
+use super::bundle::{Bundle, BundleFormat, Part};
 use super::evidence::Evidence;
 use super::level::Level;
 use super::signature::{Signature, SignatureError, Trust};
@@ -10,7 +10,7 @@ use super::{Refusal, certificate, first_format, points};
 use crate::record::TargetRecord;
 
 /// A bundle whose records earn its level.
-pub struct Earned {
+pub struct VerifiedBundle {
     pub verdict: Verdict,
     pub target: TargetRecord,
 }
@@ -55,8 +55,8 @@ fn claims_a_certificate(bundle: &Bundle, claimed: &Verdict) -> bool {
     claimed.certified || bundle.0.contains_key(&Part::Certificate)
 }
 
-/// All but the signature.
-pub fn check_content(bundle: &Bundle, wanted: Option<&Level>) -> Result<Earned, Refusal> {
+/// Checks everything but the signature.
+pub fn check_content(bundle: &Bundle, wanted: Option<&Level>) -> Result<VerifiedBundle, Refusal> {
     let format = bundle.check_manifest()?;
     let claimed: Verdict = bundle.json(Part::Verdict, format as u32)?;
     let level = Level::find(&claimed.level).map_err(|unknown| Refusal::Unreadable(unknown.to_string()))?;
@@ -70,7 +70,7 @@ pub fn check_content(bundle: &Bundle, wanted: Option<&Level>) -> Result<Earned, 
     }
 
     let evidence = Evidence::read(bundle, format)?;
-    let verdict = Verdict::reach(&level, &evidence, &points::rule(&level, &level.suite(), &evidence));
+    let verdict = Verdict::decide(&level, &evidence, &points::rule(&level, &level.suite(), &evidence));
     if !verdict.certified {
         let claims = claims_a_certificate(bundle, &claimed);
         let opening =
@@ -78,7 +78,7 @@ pub fn check_content(bundle: &Bundle, wanted: Option<&Level>) -> Result<Earned, 
         return Err(Refusal::Refused([vec![format!("{opening} {}", level.name)], verdict.objections].concat()));
     }
     let differs = |part: Part| Refusal::because(format!("{part} is not the one that follows from the records"));
-    let due = if format == Format::First { first_format::verdict(&verdict) } else { verdict.clone() };
+    let due = if format == BundleFormat::First { first_format::verdict(&verdict) } else { verdict.clone() };
     if claimed != due {
         return Err(differs(Part::Verdict));
     }
@@ -86,5 +86,5 @@ pub fn check_content(bundle: &Bundle, wanted: Option<&Level>) -> Result<Earned, 
         return Err(differs(Part::Certificate));
     }
     bundle.get(Part::Junit)?;
-    Ok(Earned { verdict, target: evidence.target })
+    Ok(VerifiedBundle { verdict, target: evidence.target })
 }

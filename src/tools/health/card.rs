@@ -1,13 +1,13 @@
-//! Loads one target until the clock says to stop. Another thread can ask at any moment how it stands, since the
+//! Runs loads on one target until its time is up. Another thread can read its state at any moment, since the
 //! thread that makes the calls may never come back.
 
 use super::clock::Clock;
-use super::ladder::{Ladder, Measure};
-use super::line::{Place, Trouble};
+use super::ramp::{SizeRamp, TurnTimes};
+use super::verdict::{Issue, Place};
 use crate::gemm::{Clause, Problem, Signature};
 use crate::harness::{Halt, Repeater, Silence, lock};
 use crate::record::{Breach, Outcome};
-use crate::tools::soak::{Inputs, Load, Station};
+use crate::tools::soak::{Inputs, Load, LoadRunner};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -16,7 +16,7 @@ const HUNG_AFTER: Duration = Duration::from_millis(1500);
 const FIRST_HUNG_AFTER: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy)]
-struct Pace {
+struct TimeBudget {
     end: Instant,
     /// The most that a load's shortest turn may cost.
     affordable: Duration,
@@ -24,12 +24,12 @@ struct Pace {
 }
 
 pub struct Card<'a> {
-    pub station: &'a Station<'a>,
-    state: Mutex<State<'a>>,
+    pub runner: &'a LoadRunner<'a>,
+    state: Mutex<CardState<'a>>,
 }
 
 #[derive(Clone, Default)]
-pub struct State<'a> {
+pub struct CardState<'a> {
     /// The load whose turn it is, and how long one of its calls may take.
     under_way: Option<(&'a Load, Duration)>,
     silence: Silence,
@@ -41,11 +41,11 @@ pub struct State<'a> {
 }
 
 impl<'a> Card<'a> {
-    pub fn new(station: &'a Station<'a>) -> Self {
-        Self { station, state: Mutex::default() }
+    pub fn new(runner: &'a LoadRunner<'a>) -> Self {
+        Self { runner, state: Mutex::default() }
     }
 
-    pub fn state(&self) -> State<'a> {
+    pub fn state(&self) -> CardState<'a> {
         lock(&self.state).clone()
     }
 
@@ -54,11 +54,11 @@ impl<'a> Card<'a> {
     }
 
     pub fn run(&self, clock: &Clock) {
-        let supervisor = Mutex::new(self.station.supervisor());
+        let supervisor = Mutex::new(self.runner.supervisor());
         lock(&self.state).silence = lock(&supervisor).silence.clone();
-        let mut repeater = Repeater::new(&self.station.target.capabilities, &supervisor);
+        let mut repeater = Repeater::new(&self.runner.target.capabilities, &supervisor);
         let ending = match self.take_turns(&mut repeater, clock) {
-            Ok(is_high_enough) => self.gap(is_high_enough).map_or(Ok(()), |why| Err(why.into())),
+            Ok(is_large_enough) => self.why_no_verdict(is_large_enough).map_or(Ok(()), |why| Err(why.into())),
             Err(Halt::Broken(why)) => Err(why),
             Err(Halt::Stopped) => return,
         };
@@ -66,71 +66,73 @@ impl<'a> Card<'a> {
         lock(&self.state).ending = Some(ending);
     }
 
-    /// What the loads have left unshown.
-    fn gap(&self, is_high_enough: bool) -> Option<&'static str> {
-        let totals = self.station.totals();
+    /// Why the loads that ran do not show that the card is healthy, if they do not.
+    fn why_no_verdict(&self, is_large_enough: bool) -> Option<&'static str> {
+        let totals = self.runner.totals();
         match () {
-            () if self.station.loads.is_empty() => Some("the library takes none of the loads, or memory is short"),
+            () if self.runner.loads.is_empty() => {
+                Some("the library supports none of the test products, or memory is short")
+            }
             () if totals.verified == totals.wrong => Some("every call was declined, or failed in a known way"),
-            () if !is_high_enough => Some("too little time or memory to load the whole card"),
+            () if !is_large_enough => Some("too little time or memory to load the whole card"),
             () => None,
         }
     }
 
     /// Returns whether the loads got large enough.
     fn take_turns(&self, repeater: &mut Repeater, clock: &Clock) -> Result<bool, Halt> {
-        let mut ladders = Ladder::all(&self.station.loads);
-        let pace = Pace {
+        let mut ramps = SizeRamp::all(&self.runner.loads);
+        let budget = TimeBudget {
             end: clock.loads_end,
             affordable: clock.share(8, 3.0),
-            turn: clock.share(4 * ladders.len().max(1), 2.0),
+            turn: clock.share(4 * ramps.len().max(1), 2.0),
         };
-        let mut visit = |ladder: &mut Ladder<'a>| self.visit(repeater, ladder, pace);
+        let mut visit = |ramp: &mut SizeRamp<'a>| self.visit(repeater, ramp, budget);
         // What a verdict needs comes first: every type, however late it is, and then a load as large as the card can take.
-        for ladder in &mut ladders {
-            visit(ladder)?;
+        for ramp in &mut ramps {
+            visit(ramp)?;
         }
-        let mut is_high_enough = self.station.target.record.device.is_none();
-        for ladder in &mut ladders {
-            while !is_high_enough && visit(ladder)? {
-                is_high_enough = ladder.is_high_enough;
+        let mut is_large_enough = self.runner.target.record.device.is_none();
+        for ramp in &mut ramps {
+            while !is_large_enough && visit(ramp)? {
+                is_large_enough = ramp.is_large_enough;
             }
         }
-        while ladders.iter_mut().try_fold(false, |has_worked, ladder| Ok(visit(ladder)? || has_worked))? {}
-        Ok(is_high_enough || ladders.iter().any(|ladder| ladder.is_high_enough))
+        while ramps.iter_mut().try_fold(false, |has_worked, ramp| Ok(visit(ramp)? || has_worked))? {}
+        Ok(is_large_enough || ramps.iter().any(|ramp| ramp.is_large_enough))
     }
 
     /// Gives a type its next turn. Returns whether it had a load left, and there was time for it.
-    fn visit(&self, repeater: &mut Repeater, ladder: &mut Ladder<'a>, pace: Pace) -> Result<bool, Halt> {
-        let left = pace.end.saturating_duration_since(Instant::now());
-        if !self.has_failed(ladder.load()) {
-            ladder.climb(pace.affordable.min(left));
+    fn visit(&self, repeater: &mut Repeater, ramp: &mut SizeRamp<'a>, budget: TimeBudget) -> Result<bool, Halt> {
+        let left = budget.end.saturating_duration_since(Instant::now());
+        if !self.has_failed(ramp.load()) {
+            ramp.step_up(budget.affordable.min(left));
         }
-        let (load, Measure { turns, cost }) = (ladder.load(), ladder.measure);
-        if load.watch().is_none() || cost.is_some_and(|cost| cost >= left) {
+        let (load, TurnTimes { turns, cost }) = (ramp.load(), ramp.times);
+        if load.results().is_none() || cost.is_some_and(|cost| cost >= left) {
             return Ok(false);
         }
         let compiling =
-            Duration::from_secs(self.station.target.capabilities.profile.compile_seconds.unwrap_or(0).into());
-        let patience = cost.map_or(FIRST_HUNG_AFTER + compiling, |cost| HUNG_AFTER.max(2 * cost));
-        lock(&self.state).under_way = Some((load, patience));
+            Duration::from_secs(self.runner.target.capabilities.profile.compile_seconds.unwrap_or(0).into());
+        let hang_timeout = cost.map_or(FIRST_HUNG_AFTER + compiling, |cost| HUNG_AFTER.max(2 * cost));
+        lock(&self.state).under_way = Some((load, hang_timeout));
 
         // A load's first two turns only measure it.
         let until =
-            Instant::now() + cost.filter(|_| turns > 1).map_or(Duration::ZERO, |cost| pace.turn.min(left - cost));
-        let (route, verified) = (load.route.expect("the others were left out"), self.station.totals().verified);
-        let cost = self.station.turn(repeater, load, route, turns, until, Inputs::Own)?;
-        if self.station.totals().verified > verified {
-            ladder.add_turn(cost, pace.affordable);
+            Instant::now() + cost.filter(|_| turns > 1).map_or(Duration::ZERO, |cost| budget.turn.min(left - cost));
+        let (route, verified) = (load.route.expect("the others were left out"), self.runner.totals().verified);
+        let cost = self.runner.turn(repeater, load, route, turns, until, Inputs::Own)?;
+        if self.runner.totals().verified > verified {
+            ramp.add_turn(cost, budget.affordable);
             self.add_verified(&load.point.problem);
         } else if !self.has_failed(load) {
-            ladder.give_way();
+            ramp.step_down();
         }
         Ok(true)
     }
 
     fn has_failed(&self, load: &Load) -> bool {
-        self.station.totals().failures.iter().any(|failure| failure.id == load.id)
+        self.runner.totals().failures.iter().any(|failure| failure.id == load.id)
     }
 
     fn add_verified(&self, problem: &'a Problem) {
@@ -141,22 +143,22 @@ impl<'a> Card<'a> {
         state.largest = state.largest.filter(|largest| largest.volume() >= problem.volume()).or(Some(problem));
     }
 
-    /// For the cutoff.
-    pub fn blame_a_hang(&self) {
-        let State { under_way, silence, .. } = self.state();
+    /// At the cutoff, records the call in progress as a hang if it has taken too long.
+    pub fn record_any_hang(&self) {
+        let CardState { under_way, silence, .. } = self.state();
         let waited = silence.get();
-        if let Some((load, _)) = under_way.filter(|(_, patience)| waited >= *patience) {
+        if let Some((load, _)) = under_way.filter(|(_, hang_timeout)| waited >= *hang_timeout) {
             let message = format!("the library hung: a call had not returned after {:.1} s", waited.as_secs_f64());
-            self.station.blame(load, Breach { clause: Clause::Completes, message });
+            self.runner.add_breach(load, Breach { clause: Clause::Completes, message });
         }
     }
 
-    /// `None` if the card is healthy. With `is_interrupted`, one that has not ended is passed over too.
-    pub fn trouble(&self, is_interrupted: bool) -> Option<Trouble> {
-        let (State { ending, under_way, .. }, totals) = (self.state(), self.station.totals().clone());
-        let place = Place::of(&self.station.target.record);
+    /// `None` if the card is healthy. With `is_interrupted`, it is also `None` for a card that has not finished.
+    pub fn issue(&self, is_interrupted: bool) -> Option<Issue> {
+        let (CardState { ending, under_way, .. }, totals) = (self.state(), self.runner.totals().clone());
+        let place = Place::of(&self.runner.target.record);
         if !totals.failures.is_empty() {
-            return Some(Trouble::of_failures(place, &totals));
+            return Some(Issue::of_failures(place, &totals));
         }
         let why = match (totals.shortage, ending) {
             (Some(shortage), _) => shortage,
@@ -169,6 +171,6 @@ impl<'a> Card<'a> {
             },
             (_, Some(ending)) => ending.err()?,
         };
-        Some(Trouble { place, outcome: Outcome::Environment, words: why })
+        Some(Issue { place, outcome: Outcome::Environment, message: why })
     }
 }

@@ -8,9 +8,9 @@ pub struct Clock {
     pub began: Instant,
     /// No turn is meant to last beyond this.
     pub loads_end: Instant,
-    /// What is still under way is judged as it stands, and the workers are killed.
+    /// Unfinished cards are judged on what they have done so far, and the workers are killed.
     pub cutoff: Instant,
-    /// The line is printed, whether or not they have gone.
+    /// The line is printed, whether or not the workers have exited.
     pub line_due: Instant,
     /// The process ends, even if the line cannot be written.
     pub end: Instant,

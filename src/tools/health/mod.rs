@@ -1,16 +1,16 @@
 //! Checks every card of a node by a deadline, with a soak's verified loads.
 //!
-//! Each `card` climbs a `ladder` of sizes for each type, by the `clock`. What was found becomes one `line`.
+//! Each `card` runs every type at growing sizes (`ramp`), for as long as the `clock` allows. The `verdict` is one line.
 
 mod card;
 mod clock;
-mod ladder;
-mod line;
+mod ramp;
+mod verdict;
 
 pub use clock::Clock;
-pub use line::{Place, Trouble, Verdict};
+pub use verdict::{Issue, NodeVerdict, Place};
 
-use super::soak::{self, Station};
+use super::soak::{self, LoadRunner};
 use crate::harness::{Absence, Loading, Recorder, RunOptions, Target, lock};
 use crate::record::{Outcome, Shortfall, SkipKind, Summary};
 use crate::suite::Suite;
@@ -31,39 +31,39 @@ pub struct Settings<'a> {
     pub say: &'a (dyn Fn(String) + Sync),
 }
 
-/// Gives the verdict by the cutoff, and then the summary. It returns when the workers have gone, which may be never.
+/// Calls `decided` by the cutoff, and then `recorded`. It returns once the workers have exited, which a hung one never does.
 pub fn run(
     suite: &Suite,
     (mut targets, absences): (Vec<Target>, Vec<Absence>),
     settings: &Settings,
     recorder: &Recorder,
-    decided: impl FnOnce(Verdict),
+    decided: impl FnOnce(NodeVerdict),
     recorded: impl FnOnce(Summary),
 ) {
     let (Settings { clock, run, say, .. }, stop) = (settings, recorder.stop);
-    let mut troubles = Vec::new();
+    let mut issues = Vec::new();
     if stop.is_set() {
         // A stop makes a library that was still loading look absent.
         targets.clear();
-        troubles = cut_short(settings.loading, clock);
+        issues = cut_short(settings.loading, clock);
     } else {
-        let of_absence = |Absence { vendor, reason, .. }| Trouble {
+        let of_absence = |Absence { vendor, reason, .. }| Issue {
             place: Place::Named(vendor),
             outcome: Outcome::Environment,
-            words: reason,
+            message: reason,
         };
-        troubles.extend(absences.into_iter().filter(|absence| absence.required).map(of_absence));
+        issues.extend(absences.into_iter().filter(|absence| absence.required).map(of_absence));
     }
     let memory = soak::memory_for_each(targets.len());
-    let loads: Vec<_> = targets.iter().map(|target| ladder::loads(suite, target, memory)).collect();
+    let loads: Vec<_> = targets.iter().map(|target| ramp::loads(suite, target, memory)).collect();
     targets.iter_mut().zip(&loads).for_each(|(target, loads)| target.record.planned = loads.len() as u64);
     let header = run.header(std::slice::from_ref(suite));
     let node = header.host.name.clone();
     soak::begin_record(recorder, header, &targets);
 
-    let station = |(target, loads)| Station::new(target, loads, run, clock.share(50, 0.3), recorder, *say);
-    let stations: Vec<_> = targets.iter().zip(loads).map(station).collect();
-    let (cards, began) = (stations.iter().map(Card::new).collect::<Vec<_>>(), Instant::now());
+    let runner = |(target, loads)| LoadRunner::new(target, loads, run, clock.share(50, 0.3), recorder, *say);
+    let runners: Vec<_> = targets.iter().zip(loads).map(runner).collect();
+    let (cards, began) = (runners.iter().map(Card::new).collect::<Vec<_>>(), Instant::now());
     std::thread::scope(|scope| {
         cards.iter().for_each(|card| drop(scope.spawn(|| card.run(clock))));
         while !cards.iter().all(Card::has_ended) && !stop.is_set() && Instant::now() < clock.cutoff {
@@ -72,74 +72,74 @@ pub fn run(
         let is_unfinished = !cards.iter().all(Card::has_ended);
         let is_interrupted = is_unfinished && Instant::now() < clock.cutoff;
         if is_interrupted {
-            troubles.push(unwritable(recorder).unwrap_or_else(|| interruption(clock)));
+            issues.push(unwritable(recorder).unwrap_or_else(|| interruption(clock)));
         } else if is_unfinished {
-            cards.iter().for_each(Card::blame_a_hang);
+            cards.iter().for_each(Card::record_any_hang);
         }
-        troubles.extend(cards.iter().filter_map(|card| card.trouble(is_interrupted)));
+        issues.extend(cards.iter().filter_map(|card| card.issue(is_interrupted)));
         if is_unfinished {
             stop.set();
         }
-        decided(Verdict::of(&node, &troubles).unwrap_or_else(|| Verdict::healthy(&node, &evidence(&cards))));
+        decided(NodeVerdict::of(&node, &issues).unwrap_or_else(|| NodeVerdict::healthy(&node, &evidence(&cards))));
 
-        for station in &stations {
-            say(soak::progress(station, began.elapsed()));
+        for runner in &runners {
+            say(soak::progress(runner, began.elapsed()));
             let untried = SkipKind::TooLarge.because("it was not needed, or there was no time for it");
-            station.loads.iter().for_each(|load| station.close(load, Some(untried.clone())));
+            runner.loads.iter().for_each(|load| runner.close(load, Some(untried.clone())));
         }
-        troubles.iter().for_each(|trouble| add_problem(recorder, trouble));
+        issues.iter().for_each(|issue| add_problem(recorder, issue));
         recorded(recorder.finish(clock.began.elapsed().as_secs_f64(), None));
     });
 }
 
-/// The troubles of a check that was stopped before it had loaded anything. There is at least one.
-pub fn cut_short(loading: &Loading, clock: &Clock) -> Vec<Trouble> {
+/// The issues of a check that was stopped before it had loaded any library. There is at least one.
+pub fn cut_short(loading: &Loading, clock: &Clock) -> Vec<Issue> {
     if Instant::now() < clock.cutoff {
         return vec![interruption(clock)];
     }
-    let without_verdict = |place, words| Trouble { place, outcome: Outcome::Environment, words };
+    let without_verdict = |place, message| Issue { place, outcome: Outcome::Environment, message };
     let attempts = loading.unfinished().into_iter().map(|attempt| {
         let (vendor, waited) = (attempt.vendor, clock.cutoff.saturating_duration_since(attempt.began));
-        let words = match waited.as_secs_f64() {
+        let message = match waited.as_secs_f64() {
             seconds if waited >= LOADING_HUNG_AFTER => {
                 format!("hung for {seconds:.1} s while {vendor} was being found and loaded")
             }
             seconds => format!("too little time: {vendor} was still loading after {seconds:.1} s"),
         };
-        without_verdict(attempt.device.map_or(Place::Node, Place::Device), words)
+        without_verdict(attempt.device.map_or(Place::Node, Place::Device), message)
     });
-    let troubles: Vec<_> = attempts.collect();
-    if troubles.is_empty() {
+    let issues: Vec<_> = attempts.collect();
+    if issues.is_empty() {
         vec![without_verdict(Place::Node, "too little time to verify anything".into())]
     } else {
-        troubles
+        issues
     }
 }
 
-fn interruption(clock: &Clock) -> Trouble {
-    let words = format!("interrupted after {:.1} s", clock.began.elapsed().as_secs_f64());
-    Trouble { place: Place::Node, outcome: Outcome::Incomplete, words }
+fn interruption(clock: &Clock) -> Issue {
+    let message = format!("interrupted after {:.1} s", clock.began.elapsed().as_secs_f64());
+    Issue { place: Place::Node, outcome: Outcome::Incomplete, message }
 }
 
 /// A recorder that cannot write stops the check, as a signal does.
-fn unwritable(recorder: &Recorder) -> Option<Trouble> {
+fn unwritable(recorder: &Recorder) -> Option<Issue> {
     let has_failed = !lock(&recorder.progress.state).summary.problems.is_empty();
-    has_failed.then(|| Trouble { place: Place::Node, outcome: Outcome::Incomplete, words: UNWRITTEN.into() })
+    has_failed.then(|| Issue { place: Place::Node, outcome: Outcome::Incomplete, message: UNWRITTEN.into() })
 }
 
-fn add_problem(recorder: &Recorder, Trouble { place, outcome, words }: &Trouble) {
+fn add_problem(recorder: &Recorder, Issue { place, outcome, message }: &Issue) {
     let kind = match outcome {
         Outcome::Environment => Shortfall::Environment,
         Outcome::Incomplete => Shortfall::Incomplete,
         // A finding has its points.
         Outcome::Findings | Outcome::Conforms => return,
     };
-    recorder.add_problem(kind, place.name().map_or(words.clone(), |name| format!("{name}: {words}")));
+    recorder.add_problem(kind, place.name().map_or(message.clone(), |name| format!("{name}: {message}")));
 }
 
-/// The types and the size are the least that any card had.
+/// What a healthy node's line says was verified. It gives the fewest types and the smallest top size of any card.
 fn evidence(cards: &[Card]) -> String {
-    let targets = || cards.iter().map(|card| &card.station.target.record);
+    let targets = || cards.iter().map(|card| &card.runner.target.record);
     let mut vendors: Vec<_> = targets().map(|target| target.vendor.as_str()).collect();
     vendors.dedup();
     let mut devices: Vec<_> =
@@ -156,7 +156,7 @@ fn evidence(cards: &[Card]) -> String {
     let largest = states.iter().filter_map(|state| state.largest).min_by_key(|problem| problem.volume() as u64);
     let shape =
         largest.map(|problem| problem.groups[0]).map(|group| format!(", up to {}x{}x{}", group.m, group.n, group.k));
-    let products = line::products(cards.iter().map(|card| card.station.totals().verified).sum());
+    let products = verdict::products(cards.iter().map(|card| card.runner.totals().verified).sum());
     format!(
         "{} on {hardware}, {products} in {}{}",
         vendors.join(", "),

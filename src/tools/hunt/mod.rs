@@ -39,9 +39,9 @@ pub struct HuntStats {
     points: u64,
     /// One for each point on each entry that did not decline it.
     pub results: u64,
-    /// Results that broke only a `should`, where those are no findings.
+    /// Results that broke only a `should`, which is not a finding without `--strict`.
     warnings: u64,
-    /// Why the first call that lacked resources did.
+    /// The reason given by the first call that lacked resources.
     shortage: Option<String>,
     algorithms: HashSet<String>,
     seconds: f64,
@@ -60,7 +60,7 @@ impl fmt::Display for HuntStats {
 }
 
 impl Hunt<'_> {
-    /// `announce` hears of each new finding. The clock only ends the search, and never steers it.
+    /// `announce` is called for each new finding. The clock only ends the search, and never steers it.
     pub fn search(
         &self,
         findings: &mut Findings,

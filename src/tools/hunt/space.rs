@@ -18,14 +18,14 @@ const MOST_BYTES: f64 = (96 << 20) as f64;
 /// The most multiply-adds in a point: on the host or for the oracle's reference, and on a device.
 const MOST_VOLUME: f64 = (1_u64 << 27) as f64;
 const MOST_DEVICE_VOLUME: f64 = (1_u64 << 33) as f64;
-/// Each stretch of an operand with wide gaps is a mapping, of 2 MiB on a device.
-const MOST_STRETCHES: usize = 64;
+/// Each segment of an operand with wide gaps needs a mapping of its own, which takes 2 MiB on a device.
+const MOST_SEGMENTS: usize = 64;
 const MOST_SPAN: usize = 1 << 38;
 
-/// What a wave's points leave behind in a worker. Points that differ in it cannot share one.
+/// The process-wide state that a wave's points set. Points that differ in it cannot share a worker.
 #[derive(Clone, Copy, PartialEq)]
 pub enum WaveKind {
-    None,
+    Plain,
     Threads,
     FloatState,
 }
@@ -73,8 +73,8 @@ impl<'a> Space<'a> {
         draw.options(&mut keys, self.strict);
         draw.quantisation(&mut keys, &self.capabilities.likely_scalings(signature));
         match state {
-            WaveKind::None if self.strict && rng.one_in(200) => set(&mut keys, "invalid", rng.name::<Invalid>()),
-            WaveKind::None => {}
+            WaveKind::Plain if self.strict && rng.one_in(200) => set(&mut keys, "invalid", rng.name::<Invalid>()),
+            WaveKind::Plain => {}
             WaveKind::Threads => set(&mut keys, "threads", rng.pick(&[1, 2, 3, 4, 7])),
             WaveKind::FloatState => set(&mut keys, "float_state", rng.pick(&FloatState::ALL[1..]).name()),
         }
@@ -96,7 +96,7 @@ impl<'a> Space<'a> {
         let is_cheap = self.on_device && !keys.contains_key("data") && Round::new(point, 0, 0).is_always_exact();
         let is_small = |role| {
             let layout = BufferLayout::new(problem, role);
-            layout.extent <= MOST_SPAN && layout.segments.len() <= MOST_STRETCHES
+            layout.extent <= MOST_SPAN && layout.segments.len() <= MOST_SEGMENTS
         };
         let fits = repro::volume(point) <= if is_cheap { MOST_DEVICE_VOLUME } else { MOST_VOLUME };
         (fits && problem.operands(Operand::D).iter().all(is_small)).then_some(job)
@@ -146,7 +146,7 @@ impl Draw<'_> {
         self.group(sizes)
     }
 
-    /// A few lines of this reach past 2^31 bytes or elements.
+    /// A leading dimension or a stride so large that a few columns reach past 2^31 bytes or elements.
     fn huge_pitch(&mut self) -> u64 {
         let power = 1_u64 << self.rng.between(24, 31);
         (power - 8 * self.rng.below(2)).min(i32::MAX as u64 - 15)
@@ -160,7 +160,7 @@ impl Draw<'_> {
             sizes[self.rng.below(3) as usize] = 0;
         }
         for (key, size) in ["m", "n", "k"].into_iter().zip(sizes) {
-            // The depth is left ragged at times, since a transpose can keep it out of every ld.
+            // k is sometimes left unaligned, since with some transposes no leading dimension depends on it.
             let multiple = if key == "k" && self.rng.one_in(3) { 1 } else { self.multiple };
             set(&mut keys, key, size.next_multiple_of(multiple));
         }
@@ -314,7 +314,7 @@ mod tests {
             let capabilities = Capabilities::new(profile, &exported, 32, true);
             let (space, mut rng) = (Space::new(&capabilities, true), Rng(0));
             let mut entries = BTreeSet::new();
-            for job in (0..3000).filter_map(|_| space.job(&space.draw(&mut rng, WaveKind::None))) {
+            for job in (0..3000).filter_map(|_| space.job(&space.draw(&mut rng, WaveKind::Plain))) {
                 assert_ne!(job.point.problem.scales.c, Some(0.0));
                 assert!(job.point.problem.math != Math::FastAccumulation || job.point.problem.signature.a.is_fp8());
                 entries.extend(job.routes.iter().map(|route| route.entry));
@@ -327,7 +327,7 @@ mod tests {
     fn draws_reach_each_scaling_and_further_output_that_a_library_has() {
         let capabilities = Capabilities::declared(crate::vendor::load("cublaslt").unwrap(), 64);
         let (space, mut rng) = (Space::new(&capabilities, true), Rng(0));
-        let jobs = (0..30_000).filter_map(|_| space.job(&space.draw(&mut rng, WaveKind::None)));
+        let jobs = (0..30_000).filter_map(|_| space.job(&space.draw(&mut rng, WaveKind::Plain)));
         let problems: Vec<_> = jobs.map(|job| job.point.problem).collect();
         let scalings: BTreeSet<_> = problems.iter().filter_map(|each| Some(each.scaling?.blocks.to_string())).collect();
         assert_eq!(

@@ -1,5 +1,5 @@
 //! Chooses the next points: fresh draws, variations on those that reached a new algorithm, and
-//! probes that close in on the sizes where the library's choice changes.
+//! bisections that close in on the sizes at which the library changes algorithm.
 
 use super::rng::Rng;
 use super::space::{Space, WaveKind};
@@ -11,29 +11,29 @@ use std::collections::{HashSet, VecDeque};
 
 /// Points chosen before any of their results is known.
 const WAVE: usize = 128;
-/// After this many draws for each point of a wave, the library is taken to have no use for them.
+/// After this many draws for each point of a wave, the library is assumed not to support this kind of wave.
 const DRAWS_PER_POINT: usize = 30;
 /// In each cycle of this many waves, one sets threads and one sets the floating-point state. Each costs a new worker.
 const CYCLE: u64 = 24;
 const MOST_PARENTS: usize = 4096;
-const MOST_PROBES: usize = 256;
+const MOST_BISECTIONS: usize = 256;
 const SIZES: [&str; 3] = ["m", "n", "k"];
 
 /// A size, and the algorithm that the library chose first at it.
-type Mark = (u64, String);
+type Endpoint = (u64, String);
 
 /// Two points that differ in one size and in their algorithm.
-struct Probe {
+struct Bisection {
     keys: Description,
     size: &'static str,
-    ends: [Mark; 2],
+    ends: [Endpoint; 2],
 }
 
 /// Where a point came from, for when its result is known.
 pub struct Candidate {
     keys: Description,
     /// The size in which it differs from these points.
-    neighbours: Option<(&'static str, Vec<Mark>)>,
+    neighbours: Option<(&'static str, Vec<Endpoint>)>,
 }
 
 pub struct Steering<'a> {
@@ -45,7 +45,7 @@ pub struct Steering<'a> {
     seen: HashSet<(usize, String)>,
     /// Points that reached a new algorithm, with their first one.
     parents: Vec<(Description, String)>,
-    probes: VecDeque<Probe>,
+    bisections: VecDeque<Bisection>,
 }
 
 impl<'a> Steering<'a> {
@@ -54,10 +54,10 @@ impl<'a> Steering<'a> {
             space: Space::new(capabilities, strict),
             rng: Rng(seed),
             waves: 0,
-            state: WaveKind::None,
+            state: WaveKind::Plain,
             seen: HashSet::new(),
             parents: Vec::new(),
-            probes: VecDeque::new(),
+            bisections: VecDeque::new(),
         }
     }
 
@@ -67,10 +67,10 @@ impl<'a> Steering<'a> {
         let wanted = match self.waves % CYCLE {
             7 => WaveKind::Threads,
             8 => WaveKind::FloatState,
-            _ => WaveKind::None,
+            _ => WaveKind::Plain,
         };
         let wave = self.wave(wanted);
-        if wave.is_empty() { self.wave(WaveKind::None) } else { wave }
+        if wave.is_empty() { self.wave(WaveKind::Plain) } else { wave }
     }
 
     fn wave(&mut self, state: WaveKind) -> Vec<(Job, Candidate)> {
@@ -88,8 +88,8 @@ impl<'a> Steering<'a> {
 
     fn candidate(&mut self) -> Candidate {
         let steered = match self.rng.below(8) {
-            _ if self.state != WaveKind::None => None,
-            0 => self.probes.pop_front().map(Probe::middle),
+            _ if self.state != WaveKind::Plain => None,
+            0 => self.bisections.pop_front().map(Bisection::middle),
             1..4 if !self.parents.is_empty() => Some(self.vary()),
             _ => None,
         };
@@ -108,25 +108,25 @@ impl<'a> Steering<'a> {
             return Candidate { keys, neighbours: Some((size, vec![(old, algorithm)])) };
         }
         // Otherwise it takes about a third of its other keys from a fresh draw.
-        let other = self.space.draw(&mut self.rng, WaveKind::None);
+        let other = self.space.draw(&mut self.rng, WaveKind::Plain);
         let is_shape = |key: &str| SIZES.contains(&key) || ["type", "groups"].contains(&key);
         keys.retain(|key, _| is_shape(key) || !self.rng.one_in(3));
         keys.extend(other.into_iter().filter(|(key, _)| !is_shape(key) && self.rng.one_in(3)));
         Candidate { keys, neighbours: None }
     }
 
-    /// Takes in what the job's routes did.
+    /// Notes the algorithms that the job ran, to steer later waves.
     pub fn learn(&mut self, Candidate { keys, neighbours }: Candidate, job: &Job, observations: &[Observation]) {
         let mut algorithms = observations.iter().flat_map(|seen| &seen.algorithms).peekable();
-        let Some(&first) = algorithms.peek().filter(|_| self.state == WaveKind::None) else { return };
-        if let Some((size, marks)) = neighbours {
+        let Some(&first) = algorithms.peek().filter(|_| self.state == WaveKind::Plain) else { return };
+        if let Some((size, endpoints)) = neighbours {
             let here = (keys[size].as_u64().unwrap_or(0), first.clone());
-            for there in marks.into_iter().filter(|there| there.1 != here.1 && there.0.abs_diff(here.0) > 1) {
-                if self.probes.len() == MOST_PROBES {
-                    self.probes.pop_back();
+            for there in endpoints.into_iter().filter(|there| there.1 != here.1 && there.0.abs_diff(here.0) > 1) {
+                if self.bisections.len() == MOST_BISECTIONS {
+                    self.bisections.pop_back();
                 }
                 // The newest first, so that a search under way reaches its boundary.
-                self.probes.push_front(Probe { keys: keys.clone(), size, ends: [here.clone(), there] });
+                self.bisections.push_front(Bisection { keys: keys.clone(), size, ends: [here.clone(), there] });
             }
         }
         if algorithms.filter(|name| self.seen.insert((job.case, name.to_string()))).count() > 0 {
@@ -138,8 +138,8 @@ impl<'a> Steering<'a> {
     }
 }
 
-impl Probe {
-    /// While the ends are far apart it keeps the alignment of one, which also sways the choice.
+impl Bisection {
+    /// While the ends are far apart it keeps the lower one's alignment, which also affects the library's choice.
     fn middle(mut self) -> Candidate {
         let [low, high] = [self.ends[0].0.min(self.ends[1].0), self.ends[0].0.max(self.ends[1].0)];
         let half = (high - low) / 2;
@@ -153,7 +153,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn probes_reach_both_sides_of_a_change_of_algorithm() {
+    fn bisection_reaches_both_sides_of_a_change_of_algorithm() {
         let profile = crate::vendor::load("cublaslt").unwrap();
         let capabilities = Capabilities::new(profile, &[true; 2], 64, false);
         let (mut steering, mut depths) = (Steering::new(&capabilities, 0, false), HashSet::new());

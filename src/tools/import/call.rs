@@ -10,11 +10,11 @@ use smallvec::{SmallVec, smallvec};
 /// Kernels are chosen by whether an operand is aligned to this many bytes, and if not then to how many.
 const FULL_ALIGNMENT: u64 = 16;
 
-/// A finite scalar that can be a key.
+/// A finite scalar, held as bits so that it can be hashed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Factor([u64; 2]);
+pub struct FiniteScalar([u64; 2]);
 
-impl Factor {
+impl FiniteScalar {
     pub const ZERO: Self = Self([0; 2]);
     pub const ONE: Self = Self([1_f64.to_bits(), 0]);
 
@@ -30,9 +30,9 @@ impl Factor {
 
 /// How much a log says about alpha or beta, from most to least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Known {
+pub enum ScalarDetail {
     Value,
-    /// Only that it is none of 0, 1 and -1.
+    /// Only that it is not 0, 1 or -1.
     Class,
     Nothing,
 }
@@ -84,10 +84,10 @@ pub struct LoggedCall {
     pub shapes: SmallVec<[Shape; 1]>,
     /// It means nothing for a single product, or for groups.
     pub batch: Batch,
-    pub alpha: Factor,
-    pub beta: Factor,
+    pub alpha: FiniteScalar,
+    pub beta: FiniteScalar,
     /// Of alpha and of beta.
-    pub known: [Known; 2],
+    pub known: [ScalarDetail; 2],
     pub epilogue: Epilogue,
     /// Of A and of B. One scale for a whole input is [`Block::TENSOR`].
     pub blocks: Blocks,
@@ -110,9 +110,9 @@ impl LoggedCall {
             layouts: [Layout::Col; 3],
             shapes: smallvec![shape],
             batch: Batch::Strided([None; 3]),
-            alpha: Factor::ONE,
-            beta: Factor::ZERO,
-            known: [Known::Nothing; 2],
+            alpha: FiniteScalar::ONE,
+            beta: FiniteScalar::ZERO,
+            known: [ScalarDetail::Nothing; 2],
             epilogue: Epilogue::None,
             blocks: Blocks::default(),
             has_scale_c: false,
@@ -127,9 +127,10 @@ impl LoggedCall {
     }
 
     /// A scalar that is not logged stays at 1 for alpha and 0 for beta.
-    pub fn set_scalars(&mut self, alpha: Option<Factor>, beta: Option<Factor>) {
-        (self.alpha, self.beta) = (alpha.unwrap_or(Factor::ONE), beta.unwrap_or(Factor::ZERO));
-        self.known = [alpha, beta].map(|factor| if factor.is_some() { Known::Value } else { Known::Nothing });
+    pub fn set_scalars(&mut self, alpha: Option<FiniteScalar>, beta: Option<FiniteScalar>) {
+        (self.alpha, self.beta) = (alpha.unwrap_or(FiniteScalar::ONE), beta.unwrap_or(FiniteScalar::ZERO));
+        self.known =
+            [alpha, beta].map(|factor| if factor.is_some() { ScalarDetail::Value } else { ScalarDetail::Nothing });
     }
 
     /// Takes the addresses of A, B and C, as logged.
@@ -153,8 +154,8 @@ impl LoggedCall {
         self.blocks.0.iter().flatten().any(|block| *block != Block::TENSOR)
     }
 
-    /// Whether its case gives some scale a value of its own choosing.
-    pub fn has_lone_scales(&self) -> bool {
+    /// Whether it has only per-tensor scales, for which its case must make up values.
+    pub fn has_only_tensor_scales(&self) -> bool {
         self.blocks != Blocks::default() && !self.has_blocks()
     }
 

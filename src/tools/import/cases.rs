@@ -1,11 +1,11 @@
 //! Writes the suite: the distinct calls that fit in it, and an account of the rest.
 
-use super::call::{Batch, Known, LoggedCall, Tuning};
+use super::call::{Batch, LoggedCall, ScalarDetail, Tuning};
 use super::counts::sum;
+use super::duplicates::CountedCall;
 use super::names::{keys, name, suffix};
 use super::notes::Notes;
-use super::twins::Counted;
-use super::variants::{Case, MAX_CALLS};
+use super::variants::{DistinctCall, MAX_CALLS};
 use crate::gemm::{DataKind, Named, Point};
 use crate::suite::{DescriptionError, describe, from_description};
 use crate::text::printable;
@@ -38,24 +38,30 @@ pub struct Imported {
 
 /// `unread` is the number of calls that are not among `counted`.
 pub fn write(
-    counted: Vec<Counted>,
+    counted: Vec<CountedCall>,
     mut unread: u64,
     formats: &BTreeMap<&str, u64>,
     mut notes: Notes,
     choices: &Choices,
     remarks: &[String],
 ) -> Imported {
-    let mut by_name = BTreeMap::<String, HashMap<Tuning, Case>>::new();
+    let mut by_name = BTreeMap::<String, HashMap<Tuning, DistinctCall>>::new();
     // In pieces, since a point with its keys is many times the size of a call.
     for piece in counted.chunks(1024) {
         let points: Vec<_> = piece.par_iter().map(|counted| point(&counted.call, &choices.data)).collect();
-        for (Counted { call, count, first, .. }, point) in piece.iter().zip(points) {
+        for (CountedCall { call, count, first, .. }, point) in piece.iter().zip(points) {
             match point {
                 Ok((point, assumed)) => {
                     assumed.into_iter().for_each(|what| notes.assumed(*first, what));
                     let (keys, tuning) = (keys(&point), call.tuning);
                     let case = by_name.entry(name(&point, &keys)).or_default().entry(tuning);
-                    let case = case.or_insert(Case { point, keys, calls: None, known: [Known::Value; 2], tuning });
+                    let case = case.or_insert(DistinctCall {
+                        point,
+                        keys,
+                        calls: None,
+                        known: [ScalarDetail::Value; 2],
+                        tuning,
+                    });
                     case.calls = sum(case.calls, *count);
                     case.known = [0, 1].map(|scalar| case.known[scalar].max(call.known[scalar]));
                 }
@@ -88,7 +94,7 @@ pub fn write(
         );
     }
     account.extend_from_slice(remarks);
-    let kept = keep_heaviest(cases, choices, &mut account, &mut unread);
+    let kept = keep_most_expensive(cases, choices, &mut account, &mut unread);
     let calls = kept.values().fold(None, |total, (_, calls)| sum(total, *calls));
     let made = calls.map_or(String::new(), |calls| format!(", made {calls} times in all"));
     account.extend((unread > 0).then(|| format!("calls that the suite lacks: {unread}")));
@@ -120,8 +126,8 @@ fn point(call: &LoggedCall, kinds: &[DataKind]) -> Result<(Point, Option<&'stati
 }
 
 /// The lines and the count of each call that is kept, by its name. The others are added to `account` and `unread`.
-fn keep_heaviest(
-    mut cases: Vec<(String, Case)>,
+fn keep_most_expensive(
+    mut cases: Vec<(String, DistinctCall)>,
     choices: &Choices,
     account: &mut Vec<String>,
     unread: &mut u64,

@@ -1,9 +1,9 @@
 //! Counts the distinct calls, and the calls that could not be read.
 
 use super::call::{Batch, LoggedCall};
-use super::formats::{Clue, Format, Found, Unread};
-use super::notes::{Notes, Place};
-use super::twins::{self, Counted};
+use super::duplicates::{self, CountedCall};
+use super::formats::{LogFormat, ParsedCall, PartialCall, UnreadCall};
+use super::notes::{LogPosition, Notes};
 use std::collections::{BTreeMap, HashMap};
 
 /// The most shapes held, counting each of a grouped call's. It bounds the memory of an import.
@@ -11,11 +11,11 @@ const MAX_HELD: usize = 100_000;
 
 #[derive(Default)]
 pub struct CallCounts {
-    calls: HashMap<(Format, LoggedCall), (Option<u64>, Place)>,
+    calls: HashMap<(LogFormat, LoggedCall), (Option<u64>, LogPosition)>,
     shapes: usize,
-    formats: BTreeMap<Format, u64>,
-    /// The calls that were not read. Another format may have those that left a clue.
-    unread: BTreeMap<Option<Clue>, u64>,
+    formats: BTreeMap<LogFormat, u64>,
+    /// The calls that were not read. Another format may have read those whose sizes are known.
+    unread: BTreeMap<Option<PartialCall>, u64>,
 }
 
 pub fn sum(left: Option<u64>, right: Option<u64>) -> Option<u64> {
@@ -23,7 +23,12 @@ pub fn sum(left: Option<u64>, right: Option<u64>) -> Option<u64> {
 }
 
 impl CallCounts {
-    pub fn add(&mut self, Found { format, mut call, count, assumed, .. }: Found, place: Place, notes: &mut Notes) {
+    pub fn add(
+        &mut self,
+        ParsedCall { format, mut call, count, assumed, .. }: ParsedCall,
+        place: LogPosition,
+        notes: &mut Notes,
+    ) {
         if call.shapes[0].count == 1 {
             call.batch = Batch::Strided([None; 3]);
         }
@@ -32,7 +37,7 @@ impl CallCounts {
             Some((total, _)) => *total = sum(*total, count),
             None if self.shapes + key.1.shapes.len() > MAX_HELD => {
                 let why = super::RecordError::Malformed("a new call, past the limit of 100,000 distinct shapes");
-                return self.add_unread(Unread { why, count: count.unwrap_or(1), clue: None }, place, notes);
+                return self.add_unread(UnreadCall { why, count: count.unwrap_or(1), partial: None }, place, notes);
             }
             None => {
                 self.shapes += key.1.shapes.len();
@@ -44,9 +49,15 @@ impl CallCounts {
         assumed.iter().for_each(|what| notes.assumed(place, what));
     }
 
-    pub fn add_unread(&mut self, Unread { why, count, clue }: Unread, place: Place, notes: &mut Notes) {
-        let clue = clue.filter(|clue| self.unread.len() < MAX_HELD || self.unread.contains_key(&Some(*clue)));
-        let total = self.unread.entry(clue).or_default();
+    pub fn add_unread(
+        &mut self,
+        UnreadCall { why, count, partial }: UnreadCall,
+        place: LogPosition,
+        notes: &mut Notes,
+    ) {
+        let partial =
+            partial.filter(|partial| self.unread.len() < MAX_HELD || self.unread.contains_key(&Some(*partial)));
+        let total = self.unread.entry(partial).or_default();
         *total = total.saturating_add(count);
         notes.unread(place, why);
     }
@@ -61,18 +72,19 @@ impl CallCounts {
         named
     }
 
-    /// Whether something was passed over that no other format can stand for, even if it is not known to be a call.
+    /// Whether some text, which may not even be a call, was skipped and cannot be found in another format.
     pub fn has_gaps(&self) -> bool {
         self.unread.contains_key(&None)
     }
 
     /// Each of the program's calls once, and the number of those that no format could read.
-    pub fn reconcile(self, notes: &mut Notes) -> (Vec<Counted>, u64) {
-        let counted = |((format, call), (count, first))| Counted { format, also_in: Vec::new(), call, count, first };
+    pub fn reconcile(self, notes: &mut Notes) -> (Vec<CountedCall>, u64) {
+        let counted =
+            |((format, call), (count, first))| CountedCall { format, also_in: Vec::new(), call, count, first };
         let mut all: Vec<_> = self.calls.into_iter().map(counted).collect();
         all.sort_by_cached_key(|counted| (counted.first, format!("{:?}", counted.call)));
-        let kept = twins::without_repeats(all, notes);
-        let unread = twins::unread_in_every_format(&self.unread, &kept);
+        let kept = duplicates::without_repeats(all, notes);
+        let unread = duplicates::unread_in_every_format(&self.unread, &kept);
         (kept, unread)
     }
 }

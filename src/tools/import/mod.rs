@@ -1,26 +1,26 @@
 //! From the logs in which libraries record a program's GEMM calls, to a suite.
 //!
 //! Bytes become lines (`text`), lines become calls (`formats`), calls are counted (`counts`), those that two logs
-//! record are counted once (`twins`), and the distinct ones are named (`names`) and written (`cases`, `variants`).
+//! record are counted once (`duplicates`), and the distinct ones are named (`names`) and written (`cases`, `variants`).
 //! What was assumed or left out on the way is kept in `notes`.
 
 mod call;
 mod cases;
 mod counts;
+mod duplicates;
 mod formats;
 mod names;
 mod notes;
 #[cfg(test)]
 mod tests;
 mod text;
-mod twins;
 mod variants;
 
 pub use cases::{Choices, Imported, MAX_SHAPES};
 
 use counts::CallCounts;
-use formats::{Reader, RecordError, Unread};
-use notes::{Notes, Place};
+use formats::{Reader, RecordError, UnreadCall};
+use notes::{LogPosition, Notes};
 use std::io::{self, Read};
 use text::Lines;
 
@@ -37,8 +37,8 @@ impl Import {
         let mut lines = Lines::new(text::decoded(log)?);
         let (file, mut last) = (self.notes.file(name), 0);
         let mut report = |line, record| match record {
-            Ok(found) => self.counts.add(found, Place { file, line }, &mut self.notes),
-            Err(unread) => self.counts.add_unread(unread, Place { file, line }, &mut self.notes),
+            Ok(found) => self.counts.add(found, LogPosition { file, line }, &mut self.notes),
+            Err(unread) => self.counts.add_unread(unread, LogPosition { file, line }, &mut self.notes),
         };
         let mut reader = Reader::new(&mut report);
         let broken = loop {
@@ -54,7 +54,7 @@ impl Import {
         };
         reader.finish();
         if let Some(error) = broken {
-            report(last, Err(Unread::from(RecordError::BreaksOff(error))));
+            report(last, Err(UnreadCall::from(RecordError::BreaksOff(error))));
         }
         Ok(last)
     }

@@ -53,7 +53,7 @@ pub fn name(point: &Point, keys: &Description) -> String {
     parts.join("-")
 }
 
-/// What tells a call from those of the same name, in `all`.
+/// A suffix that distinguishes this tuning from the others in `all`, whose calls have the same name.
 pub fn suffix(tuning: Tuning, all: &[Tuning]) -> String {
     let mut suffix = String::new();
     if let Some(bytes) = tuning.workspace.filter(|_| all.iter().any(|other| other.workspace != tuning.workspace)) {

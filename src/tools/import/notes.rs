@@ -8,7 +8,7 @@ const MAX_REASONS: usize = 100;
 const MAX_LENGTH: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct LogPosition {
     pub file: usize,
     pub line: u64,
 }
@@ -17,7 +17,7 @@ struct Occurrences {
     /// As it was said the first time.
     text: String,
     count: u64,
-    first: Vec<Place>,
+    first: Vec<LogPosition>,
 }
 
 #[derive(Default)]
@@ -25,7 +25,7 @@ struct Remarks(BTreeMap<String, Occurrences>);
 
 impl Remarks {
     /// Remarks of one kind are shown as one.
-    fn add(&mut self, place: Place, mut kind: &str, mut text: &str) {
+    fn add(&mut self, place: LogPosition, mut kind: &str, mut text: &str) {
         if self.0.len() >= MAX_REASONS && !self.0.contains_key(kind) {
             (kind, text) = ("", "for other reasons");
         }
@@ -57,11 +57,11 @@ impl Notes {
         self.files.len() - 1
     }
 
-    pub fn assumed(&mut self, place: Place, what: &str) {
+    pub fn assumed(&mut self, place: LogPosition, what: &str) {
         self.assumed.add(place, shortened(what), shortened(what));
     }
 
-    pub fn unread(&mut self, place: Place, why: impl ToString) {
+    pub fn unread(&mut self, place: LogPosition, why: impl ToString) {
         let why = why.to_string();
         let why = shortened(&why);
         // One mistake at many sizes must not crowd out the others.

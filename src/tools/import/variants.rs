@@ -1,6 +1,6 @@
 //! The cases that one distinct call becomes.
 
-use super::call::{Known, Tuning};
+use super::call::{ScalarDetail, Tuning};
 use super::names::pairs;
 use crate::gemm::{DataKind, Epilogue, Math, Named, Point};
 use crate::suite::{Description, from_description};
@@ -14,16 +14,16 @@ const SPECIAL_KEYS: [&str; 10] =
     ["epilogue", "scale_a", "scale_b", "scale_c", "scale_d", "scaling", "amax", "aux", "ldd", "math"];
 const SCALARS: [&str; 2] = ["alpha", "beta"];
 
-pub struct Case {
+pub struct DistinctCall {
     pub point: Point,
     pub keys: Description,
     pub calls: Option<u64>,
     /// Of alpha and of beta.
-    pub known: [Known; 2],
+    pub known: [ScalarDetail; 2],
     pub tuning: Tuning,
 }
 
-impl Case {
+impl DistinctCall {
     pub fn work(&self) -> f64 {
         self.point.problem.volume() * self.calls.unwrap_or(1) as f64
     }
@@ -68,7 +68,7 @@ impl Case {
         let mut keys = self.keys.clone();
         let mut sweeps = Vec::new();
         for ((name, known), special) in SCALARS.into_iter().zip(self.known).zip([[1, -1], [0, 1]]) {
-            if known != Known::Value {
+            if known != ScalarDetail::Value {
                 let mut values = vec![special[0].into(), special[1].into(), other.clone()];
                 values.extend(signature.is_complex().then(|| "0.5-1i".into()));
                 remove(&mut keys, name);

@@ -1,8 +1,8 @@
-//! Products whose results reveal one trait each, in whatever order their terms are summed.
+//! Products whose results reveal one property each, in whatever order their terms are summed.
 //! `docs/probe.md` explains them.
 
-use super::experiment::{Experiment, Formats, Grid, Operands, Shape, lines};
-use super::reading::{Found, Property, Value, Word};
+use super::experiment::{Experiment, Formats, Operands, OutputMatrix, Shape, lines};
+use super::reading::{Behaviour, Measurement, Property, Value};
 use crate::gemm::{ElementType, Format, Signature, power_of_two};
 
 pub fn all(signature: Signature, shape: Shape) -> Vec<Experiment> {
@@ -21,7 +21,7 @@ pub fn all(signature: Signature, shape: Shape) -> Vec<Experiment> {
     all
 }
 
-/// Each output is one element of the input, times 1. Each line has numbers of one length.
+/// Each output is one element of the input, times 1. The numbers in each row or column have the same count of significant bits.
 fn input_bits(property: Property, element: ElementType, shape: Shape) -> Experiment {
     let signed_integer = element.is_integer() && element.range().0 < 0.0;
     let most = element.format().map_or(element.bits() as u32 - u32::from(signed_integer), |format| format.bits);
@@ -37,17 +37,17 @@ fn input_bits(property: Property, element: ElementType, shape: Shape) -> Experim
     let dense = lines(shape, |line| (0..shape.side).map(move |other| (place(other), number(line, other))));
     let ones = lines(shape, |line| [(place(line), 1.0)]);
     let of_a = property == Property::BitsOfA;
-    let read = move |grids: &[Grid]| {
-        let got = |line, other| if of_a { grids[0].at(line, other) } else { grids[0].at(other, line) };
+    let read = move |matrices: &[OutputMatrix]| {
+        let got = |line, other| if of_a { matrices[0].at(line, other) } else { matrices[0].at(other, line) };
         let spoiled = |line: &usize| (0..shape.side).any(|other| got(*line, other) != number(*line, other));
         let bits = (0..shape.side).filter(spoiled).map(|line| length(line) - 1).min().unwrap_or(most);
-        vec![(property, Found::Exactly(Value::Bits(bits + u32::from(signed_integer && bits > 0))))]
+        vec![(property, Measurement::Exactly(Value::Bits(bits + u32::from(signed_integer && bits > 0))))]
     };
     let (a, b) = if of_a { (dense, ones) } else { (ones, dense) };
     Experiment { products: vec![Operands { a, b }], read: Box::new(read) }
 }
 
-/// Odd sums of positive terms, one of each length.
+/// Odd sums of positive terms, one for each count of bits.
 fn integer_sums(signature: Signature, shape: Shape) -> Option<Experiment> {
     const FACTOR: f64 = 127.0;
     const SHORTEST: u32 = 14;
@@ -57,9 +57,10 @@ fn integer_sums(signature: Signature, shape: Shape) -> Option<Experiment> {
     let length = move |row: usize| (SHORTEST + row as u32).min(longest);
     let a = lines(shape, |row| (0..terms(length(row))).map(|place| (place, FACTOR)));
     let b = lines(shape, |_| (0..shape.k).map(|place| (place, FACTOR)));
-    let read = move |grids: &[Grid]| {
-        let wrong = (0..shape.side).find(|&row| grids[0].at(row, 0) != terms(length(row)) as f64 * FACTOR * FACTOR);
-        let found = wrong.map_or(Found::AtLeast(longest), |row| Found::Exactly(Value::Bits(length(row) - 1)));
+    let read = move |matrices: &[OutputMatrix]| {
+        let wrong = (0..shape.side).find(|&row| matrices[0].at(row, 0) != terms(length(row)) as f64 * FACTOR * FACTOR);
+        let found =
+            wrong.map_or(Measurement::AtLeast(longest), |row| Measurement::Exactly(Value::Bits(length(row) - 1)));
         vec![(Property::AccumulatorBits, found)]
     };
     // A shorter product could not even show a sum that passes through an f32.
@@ -80,15 +81,15 @@ fn subnormals(formats: Formats, shape: Shape) -> Experiment {
     ];
     let a = lines(shape, |row| [(row % 3, pairs[row % 3].0)]);
     let b = lines(shape, |column| [(column % 3, pairs[column % 3].1)]);
-    let read = move |grids: &[Grid]| {
-        let outcome = |index: usize| match grids[0].at(index, index) {
-            got if got == pairs[index].0 * pairs[index].1 => Word::Kept,
-            0.0 => Word::Flushed,
-            _ => Word::Altered,
+    let read = move |matrices: &[OutputMatrix]| {
+        let outcome = |index: usize| match matrices[0].at(index, index) {
+            got if got == pairs[index].0 * pairs[index].1 => Behaviour::Kept,
+            0.0 => Behaviour::Flushed,
+            _ => Behaviour::Altered,
         };
-        let inputs = std::cmp::min_by_key(outcome(0), outcome(1), |word| Value::Word(*word).strength());
+        let inputs = std::cmp::min_by_key(outcome(0), outcome(1), |word| Value::Behaviour(*word).strength());
         let outputs =
-            if reachable { outcome(2).into() } else { Found::Unknown("no product of normal inputs is so small") };
+            if reachable { outcome(2).into() } else { Measurement::Unknown("no product of normal inputs is so small") };
         vec![(Property::SubnormalInputs, inputs.into()), (Property::SubnormalOutputs, outputs)]
     };
     Experiment { products: vec![Operands { a, b }], read: Box::new(read) }
@@ -100,12 +101,12 @@ fn output_rounding(formats: Formats, shape: Shape) -> Experiment {
     let sign = |row: usize| if row.is_multiple_of(2) { 1.0 } else { -1.0 };
     let a = lines(shape, |row| [(0, 1.5 * sign(row)), (1, 1.5 * sign(row) * power_of_two(exponent / 2))]);
     let b = lines(shape, |_| [(0, 1.0), (1, power_of_two(exponent - exponent / 2))]);
-    let read = move |grids: &[Grid]| {
-        let (got, up) = ([0, 1].map(|row| grids[0].at(row, 0) * sign(row)), 1.5 + power_of_two(exponent + 1));
+    let read = move |matrices: &[OutputMatrix]| {
+        let (got, up) = ([0, 1].map(|row| matrices[0].at(row, 0) * sign(row)), 1.5 + power_of_two(exponent + 1));
         let found = match got {
-            _ if got == [up, up] => Word::Nearest.into(),
-            _ if got.iter().all(|value| [1.5, up].contains(value)) => Word::Truncate.into(),
-            _ => Found::Unknown("a sum of two terms fits neither rounding nor truncation"),
+            _ if got == [up, up] => Behaviour::Nearest.into(),
+            _ if got.iter().all(|value| [1.5, up].contains(value)) => Behaviour::Truncate.into(),
+            _ => Measurement::Unknown("a sum of two terms fits neither rounding nor truncation"),
         };
         vec![(Property::OutputRounding, found)]
     };
@@ -117,12 +118,14 @@ fn three_m(formats: Formats, shape: Shape) -> Experiment {
     let epsilon = power_of_two((-2 * formats.accumulator.bits as i32 - 20).max(formats.a.min_exponent));
     let mut a = lines(shape, |_| [(0, 1.0)]);
     a.iter_mut().for_each(|value| value.im = value.re * epsilon);
-    let read = move |grids: &[Grid]| {
-        let found = match grids[0].values[0].im {
-            _ if epsilon >= formats.accumulator.unit_roundoff() => Found::Unknown("the inputs' range is too narrow"),
-            got if got == epsilon => Word::No.into(),
-            0.0 => Word::Yes.into(),
-            _ => Found::Unknown("the imaginary part fits neither method"),
+    let read = move |matrices: &[OutputMatrix]| {
+        let found = match matrices[0].values[0].im {
+            _ if epsilon >= formats.accumulator.unit_roundoff() => {
+                Measurement::Unknown("the inputs' range is too narrow")
+            }
+            got if got == epsilon => Behaviour::No.into(),
+            0.0 => Behaviour::Yes.into(),
+            _ => Measurement::Unknown("the imaginary part fits neither method"),
         };
         vec![(Property::ThreeM, found)]
     };

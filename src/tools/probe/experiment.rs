@@ -1,6 +1,6 @@
 //! What an experiment is: some products, and how their outputs are read.
 
-use super::reading::{Found, Property};
+use super::reading::{Measurement, Property};
 use crate::gemm::{Arithmetic, Format, Scalar, Signature};
 
 /// Both m and n are `side`, which is at least 64.
@@ -16,18 +16,18 @@ pub struct Operands {
     pub b: Vec<Scalar>,
 }
 
-pub struct Grid<'a> {
+pub struct OutputMatrix<'a> {
     pub side: usize,
     pub values: &'a [Scalar],
 }
 
-impl Grid<'_> {
+impl OutputMatrix<'_> {
     pub fn at(&self, row: usize, column: usize) -> f64 {
         self.values[row + column * self.side].re
     }
 }
 
-type Reader = Box<dyn Fn(&[Grid]) -> Vec<(Property, Found)>>;
+type Reader = Box<dyn Fn(&[OutputMatrix]) -> Vec<(Property, Measurement)>>;
 
 pub struct Experiment {
     pub products: Vec<Operands>,

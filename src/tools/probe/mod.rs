@@ -1,4 +1,4 @@
-//! Measures a target's arithmetic, and sets it beside what its profile declares.
+//! Measures a target's arithmetic, and compares it with what its profile declares.
 
 mod catalogue;
 mod experiment;
@@ -15,7 +15,7 @@ use crate::gemm::{Blocks, Data, ElementType, EntryKind, Given, Point, Signature,
 use crate::harness::{Halt, Sampled, Sampler, Stop, Target, Unsampled};
 use crate::suite;
 use crate::vendor::{Capabilities, Route};
-use experiment::{Experiment, Grid, Operands, Shape};
+use experiment::{Experiment, Operands, OutputMatrix, Shape};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::collections::BTreeMap;
@@ -29,7 +29,7 @@ const WIDE: Shape = Shape { side: 256, k: 256 };
 /// Few outputs and a long k, which make a library split k.
 const LONG: Shape = Shape { side: 64, k: 4096 };
 /// Each shape, and whether it is called as a batch.
-const VENUES: [(Shape, bool); 3] = [(WIDE, false), (LONG, false), (WIDE, true)];
+const CALL_SHAPES: [(Shape, bool); 3] = [(WIDE, false), (LONG, false), (WIDE, true)];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Probe {
@@ -57,10 +57,15 @@ impl Probe {
         let mut lines = Vec::new();
         for TypeProbe { signature, readings, failed, .. } in &self.types {
             lines.extend(failed.iter().map(|why| format!("{signature}: {why}")));
-            lines.extend(readings.iter().filter(|reading| reading.beside(reading.declared) <= worst).map(|reading| {
-                let Reading { property, declared, note, .. } = reading;
-                format!("{signature}: {property} is {}, but {declared} is declared ({note})", reading.measured_text())
-            }));
+            lines.extend(readings.iter().filter(|reading| reading.compared_with(reading.declared) <= worst).map(
+                |reading| {
+                    let Reading { property, declared, note, .. } = reading;
+                    format!(
+                        "{signature}: {property} is {}, but {declared} is declared ({note})",
+                        reading.measured_text()
+                    )
+                },
+            ));
         }
         lines
     }
@@ -80,8 +85,8 @@ fn probe_type(
     stop: &Stop,
 ) -> Result<TypeProbe, Halt> {
     let mut probe = TypeProbe { signature, readings: Vec::new(), declined: None, failed: None };
-    for (shape, batched) in VENUES {
-        let (point, mut routes) = match venue(capabilities, signature, shape, batched) {
+    for (shape, batched) in CALL_SHAPES {
+        let (point, mut routes) = match probe_point(capabilities, signature, shape, batched) {
             Ok(found) => found,
             Err(why) => {
                 probe.declined.get_or_insert(why.into());
@@ -102,12 +107,13 @@ fn probe_type(
             }
             for calls in series.values().filter(|calls| calls.len() == products.len()) {
                 let (Sampled { route, algorithm, .. }, call) = (&calls[0], describe(capabilities, &calls[0], shape));
-                let grids =
-                    calls.iter().map(|call| call.output.as_ref().map(|values| Grid { side: shape.side, values }));
-                match grids.collect::<Result<Vec<_>, _>>() {
-                    Ok(grids) => {
+                let matrices = calls
+                    .iter()
+                    .map(|call| call.output.as_ref().map(|values| OutputMatrix { side: shape.side, values }));
+                match matrices.collect::<Result<Vec<_>, _>>() {
+                    Ok(matrices) => {
                         let declared = capabilities.arithmetic(*route, &point.problem, algorithm.as_ref());
-                        for (property, found) in read(&grids) {
+                        for (property, found) in read(&matrices) {
                             probe.keep(Reading::new(property, property.of(signature, &declared), found, &call));
                         }
                     }
@@ -137,7 +143,7 @@ impl TypeProbe {
 }
 
 /// Aligned and TN: the one form in which every GPU takes the 8-bit types. It has scales, all 1, only if it must.
-fn venue(
+fn probe_point(
     capabilities: &Capabilities,
     signature: Signature,
     Shape { side, k }: Shape,

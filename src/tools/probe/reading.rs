@@ -1,4 +1,4 @@
-//! What a probe finds, and how that stands beside what is declared.
+//! What a probe measures, and how that compares with what the profile declares.
 
 use crate::gemm::{Arithmetic, Rounding, Signature, named_enum};
 use serde::{Deserialize, Serialize};
@@ -19,7 +19,7 @@ named_enum! {
 }
 
 named_enum! {
-    pub enum Word("word") {
+    pub enum Behaviour("word") {
         Nearest = "nearest",
         Truncate = "truncate",
         No = "no",
@@ -48,7 +48,7 @@ named_enum! {
 #[serde(untagged)]
 pub enum Value {
     Bits(u32),
-    Word(Word),
+    Behaviour(Behaviour),
 }
 
 impl Value {
@@ -56,14 +56,14 @@ impl Value {
     pub fn strength(self) -> u32 {
         match self {
             Self::Bits(bits) => bits,
-            Self::Word(Word::Altered) => 0,
-            Self::Word(Word::Truncate | Word::Yes | Word::Flushed) => 1,
-            Self::Word(Word::Nearest | Word::No | Word::Kept) => 2,
+            Self::Behaviour(Behaviour::Altered) => 0,
+            Self::Behaviour(Behaviour::Truncate | Behaviour::Yes | Behaviour::Flushed) => 1,
+            Self::Behaviour(Behaviour::Nearest | Behaviour::No | Behaviour::Kept) => 2,
         }
     }
 
     pub(super) fn yes_if(condition: bool) -> Self {
-        Self::Word(if condition { Word::Yes } else { Word::No })
+        Self::Behaviour(if condition { Behaviour::Yes } else { Behaviour::No })
     }
 }
 
@@ -71,7 +71,7 @@ impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Bits(bits) => bits.fmt(f),
-            Self::Word(word) => word.fmt(f),
+            Self::Behaviour(word) => word.fmt(f),
         }
     }
 }
@@ -87,27 +87,27 @@ impl Property {
             Self::BitsOfA => input(signature.a),
             Self::BitsOfB => input(signature.b),
             Self::AccumulatorBits => Value::Bits(arithmetic.accumulator_bits),
-            Self::Rounding if arithmetic.rounding == Rounding::Truncate => Value::Word(Word::Truncate),
-            Self::Rounding | Self::OutputRounding => Value::Word(Word::Nearest),
+            Self::Rounding if arithmetic.rounding == Rounding::Truncate => Value::Behaviour(Behaviour::Truncate),
+            Self::Rounding | Self::OutputRounding => Value::Behaviour(Behaviour::Nearest),
             Self::SplitKInOutput => Value::yes_if(arithmetic.split_k_in_output),
             Self::ThreeM => Value::yes_if(arithmetic.three_m),
-            Self::SubnormalInputs | Self::SubnormalOutputs => Value::Word(Word::Kept),
+            Self::SubnormalInputs | Self::SubnormalOutputs => Value::Behaviour(Behaviour::Kept),
         }
     }
 }
 
 /// What one experiment shows of one property.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Found {
+pub enum Measurement {
     Exactly(Value),
-    /// The types' range ends before the bits do.
+    /// The types' exponent range is too narrow to show more bits.
     AtLeast(u32),
     Unknown(&'static str),
 }
 
-impl From<Word> for Found {
-    fn from(word: Word) -> Self {
-        Self::Exactly(Value::Word(word))
+impl From<Behaviour> for Measurement {
+    fn from(word: Behaviour) -> Self {
+        Self::Exactly(Value::Behaviour(word))
     }
 }
 
@@ -126,19 +126,19 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub(super) fn new(property: Property, declared: Value, found: Found, call: &str) -> Self {
+    pub(super) fn new(property: Property, declared: Value, found: Measurement, call: &str) -> Self {
         let (measured, at_least, note) = match found {
-            Found::Exactly(value) => (Some(value), false, call),
-            Found::AtLeast(bits) => (Some(Value::Bits(bits)), true, call),
-            Found::Unknown(why) => (None, false, why),
+            Measurement::Exactly(value) => (Some(value), false, call),
+            Measurement::AtLeast(bits) => (Some(Value::Bits(bits)), true, call),
+            Measurement::Unknown(why) => (None, false, why),
         };
         let reading =
             Self { property, declared, measured, at_least, standing: Standing::NotMeasurable, note: note.into() };
-        Self { standing: reading.beside(declared), ..reading }
+        Self { standing: reading.compared_with(declared), ..reading }
     }
 
-    /// How the measurement stands beside a promised value.
-    pub fn beside(&self, promised: Value) -> Standing {
+    /// How the measurement compares with a promised value.
+    pub fn compared_with(&self, promised: Value) -> Standing {
         use std::cmp::Ordering::{Equal, Greater, Less};
         let is_should = matches!(self.property, Property::SubnormalInputs | Property::SubnormalOutputs);
         match self.measured.map(|measured| measured.strength().cmp(&promised.strength())) {

@@ -1,6 +1,6 @@
 //! A probe as a table for the terminal, and in words.
 
-use super::reading::Word;
+use super::reading::Behaviour;
 use super::{Probe, Property, Reading, Standing, TypeProbe, Value};
 use crate::gemm::Arithmetic;
 use std::fmt::Write;
@@ -44,7 +44,7 @@ pub fn in_words(TypeProbe { signature, readings, .. }: &TypeProbe) -> Option<(St
             (Property::AccumulatorBits, bits) => {
                 format!("sums keep {}{bits} bits", if reading.at_least { "at least " } else { "" })
             }
-            (Property::Rounding, Value::Word(Word::Nearest)) => "sums round to nearest".into(),
+            (Property::Rounding, Value::Behaviour(Behaviour::Nearest)) => "sums round to nearest".into(),
             _ if !is_weak => return None,
             (Property::BitsOfA, bits) => format!("A keeps only {bits} of its {usual} bits"),
             (Property::BitsOfB, bits) => format!("B keeps only {bits} of its {usual} bits"),
@@ -52,8 +52,8 @@ pub fn in_words(TypeProbe { signature, readings, .. }: &TypeProbe) -> Option<(St
             (Property::OutputRounding, _) => "the output is truncated".into(),
             (Property::SplitKInOutput, _) => "partial sums are rounded to the output's type".into(),
             (Property::ThreeM, _) => "a complex product takes three real ones".into(),
-            (Property::SubnormalInputs, fate) => format!("subnormal inputs are {fate}"),
-            (Property::SubnormalOutputs, fate) => format!("subnormal outputs are {fate}"),
+            (Property::SubnormalInputs, behaviour) => format!("subnormal inputs are {behaviour}"),
+            (Property::SubnormalOutputs, behaviour) => format!("subnormal outputs are {behaviour}"),
         };
         Some((text, is_weak))
     };

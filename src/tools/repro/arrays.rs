@@ -57,7 +57,7 @@ pub fn arrays(capabilities: &Capabilities, sampler: Option<Sampler>, fault: &Fau
         return Err(NoArrays::TooLarge);
     }
 
-    let attempt = most_telling(capabilities, sampler, fault, route).map_err(NoArrays::Halted)?;
+    let attempt = first_wrong_call(capabilities, sampler, fault, route).map_err(NoArrays::Halted)?;
     let caveat = match &attempt.returned {
         None => Some("the call returned no result, so there is no output.npy"),
         Some(_) if !attempt.is_wrong() => {
@@ -100,7 +100,7 @@ pub fn arrays(capabilities: &Capabilities, sampler: Option<Sampler>, fault: &Fau
     Ok(Arrays { all, caveat })
 }
 
-fn most_telling(
+fn first_wrong_call(
     capabilities: &Capabilities,
     mut sampler: Option<Sampler>,
     fault: &Fault,

@@ -19,4 +19,4 @@ pub use recorded::Recorded;
 pub use script::script;
 pub use shrink::{Shrinker, Shrunk};
 pub use subject::Subject;
-pub use trust::{Given, Vetted};
+pub use trust::{UserOverrides, Vetted};

@@ -17,9 +17,9 @@ pub enum FindError {
     DidNotFail { id: String, verdict: Verdict },
     #[error("there is nothing to reproduce: none of the {matches} points that match `{id}` failed")]
     NoneFailed { id: String, matches: u64 },
-    #[error("the run does not hold the case of {0}")]
+    #[error("the run did not record the case of {0}")]
     NoCase(String),
-    #[error("the run holds no valid case for {0}: {1}")]
+    #[error("the run's case for {0} is not valid: {1}")]
     InvalidCase(String, suite::DescriptionError),
 }
 

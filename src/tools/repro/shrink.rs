@@ -1,7 +1,7 @@
 //! Shrinks a fault greedily, for as long as the same entry breaks the same clause.
 //!
 //! A candidate that passes is cheap, while one that fails may cost a new worker. So each step
-//! tries its boldest candidates first, one at a time, and stops at the first that fails.
+//! tries its smallest candidates first, one at a time, and stops at the first that fails.
 
 use super::fault::{self, Fault};
 use super::steps;
@@ -37,7 +37,7 @@ pub enum Shrunk {
     Halted(Halt),
 }
 
-struct Session<'a> {
+struct ShrinkSession<'a> {
     target: &'a Target,
     supervisor: &'a Mutex<Supervisor>,
     /// For the fault's own seed, and for the default one.
@@ -51,40 +51,40 @@ impl Shrinker<'_> {
         let supervisor = Mutex::new(self.target.supervisor(self.timeout, self.stop));
         let lanes = [fault.seed, 0].map(|seed| Lane::new(&self.target.capabilities, &supervisor, seed));
         let memory = os::available_memory().map_or(f64::INFINITY, |bytes| bytes as f64);
-        let mut session = Session { target: self.target, supervisor: &supervisor, lanes, memory };
+        let mut session = ShrinkSession { target: self.target, supervisor: &supervisor, lanes, memory };
         session.shrink(fault, budget, self.stop).unwrap_or_else(Shrunk::Halted)
     }
 }
 
-impl Session<'_> {
+impl ShrinkSession<'_> {
     fn shrink(&mut self, fault: &mut Fault, budget: Duration, stop: &Stop) -> Result<Shrunk, Halt> {
         let mut reproduced = self.reproduce(fault)?;
-        // A run looks for the part that earlier calls have in only some of its failures.
+        // A run checks only some of its failures for dependence on earlier calls, so this one may really be `stateless`.
         if reproduced.is_none() && fault.breach.clause != Clause::Stateless {
             let breach = Breach { clause: Clause::Stateless, ..fault.breach.clone() };
-            reproduced = self.alone(&Fault { breach, ..fault.clone() }, &fault.point)?;
+            reproduced = self.in_fresh_worker(&Fault { breach, ..fault.clone() }, &fault.point)?;
         }
         let Some(reproduced) = reproduced else { return Ok(Shrunk::Unreproduced) };
         *fault = reproduced;
         // A suite file holds no seed, so a case that fails under the default one is worth more.
         if fault.seed != 0
-            && let Some(unseeded) = self.alone(&Fault { seed: 0, ..fault.clone() }, &fault.point)?
+            && let Some(unseeded) = self.in_fresh_worker(&Fault { seed: 0, ..fault.clone() }, &fault.point)?
         {
             *fault = unseeded;
         }
         let (start, deadline) = (fault.clone(), Instant::now() + budget);
         if !matches!(fault.breach.clause, Clause::Stateless | Clause::Repeatable) {
             let ending = self.descend(fault, false, deadline, stop)?;
-            if fault.point == start.point || self.alone(fault, &fault.point)?.is_some() {
+            if fault.point == start.point || self.in_fresh_worker(fault, &fault.point)?.is_some() {
                 return Ok(ending);
             }
-            // Earlier candidates had a part in it.
+            // The shrunk point failed only after earlier candidates, so start again with a fresh worker for each.
             *fault = start;
         }
         self.descend(fault, true, deadline, stop)
     }
 
-    /// A `stateless` failure may owe its past to other points, for which its own calls can stand in.
+    /// A `stateless` failure may depend on earlier points of the run, so more calls of its own are tried in their place.
     fn reproduce(&mut self, fault: &Fault) -> Result<Option<Fault>, Halt> {
         let point = &fault.point;
         let mut candidates = vec![point.clone(); TRIES];
@@ -101,7 +101,7 @@ impl Session<'_> {
             };
             candidates.extend(provoking.into_iter().filter(affordable));
         }
-        candidates.iter().find_map(|point| self.alone(fault, point).transpose()).transpose()
+        candidates.iter().find_map(|point| self.in_fresh_worker(fault, point).transpose()).transpose()
     }
 
     fn descend(&mut self, fault: &mut Fault, isolated: bool, deadline: Instant, stop: &Stop) -> Result<Shrunk, Halt> {
@@ -137,18 +137,18 @@ impl Session<'_> {
         Ok(Shrunk::Fully)
     }
 
-    /// Left to itself, shrinking would end at a race that is hardly ever lost.
+    /// Requires the failure in every try, or shrinking would end at a race that hardly ever shows.
     fn reliably(&mut self, fault: &Fault, point: &Point) -> Result<Option<Fault>, Halt> {
         for _ in 1..TRIES {
-            if self.alone(fault, point)?.is_none() {
+            if self.in_fresh_worker(fault, point)?.is_none() {
                 return Ok(None);
             }
         }
-        self.alone(fault, point)
+        self.in_fresh_worker(fault, point)
     }
 
     /// In a fresh worker, as `run` will meet the case.
-    fn alone(&mut self, fault: &Fault, point: &Point) -> Result<Option<Fault>, Halt> {
+    fn in_fresh_worker(&mut self, fault: &Fault, point: &Point) -> Result<Option<Fault>, Halt> {
         lock(self.supervisor).start_again();
         self.attempt(fault, point)
     }

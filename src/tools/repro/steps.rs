@@ -1,5 +1,5 @@
 //! The ways to make a point simpler. Each step gives its candidates as the keys of a case, the
-//! boldest first; the suite's own rules then weed out those that are not valid.
+//! simplest first; the suite's own rules then weed out those that are not valid.
 
 use crate::gemm::Operand::{A, B, C, D};
 use crate::gemm::{Batching, Group, Operand, Point, Problem, Stored};
@@ -141,7 +141,7 @@ fn fewer_groups(point: &Point) -> Vec<Description> {
     lists.into_iter().map(|list| edited(&keys, |keys| keys["groups"] = list.into())).collect()
 }
 
-/// Most faults need little beyond a shape, and one leap there saves many failing calls.
+/// Most faults need little beyond a shape, and dropping all other keys at once saves many failing calls.
 fn bare(point: &Point) -> Vec<Description> {
     let keys = relative(point);
     let is_shape = |key: &str| ["type", "groups", "batch", "m", "n", "k"].contains(&key);
@@ -162,14 +162,14 @@ fn fewer_calls(point: &Point) -> Vec<Description> {
     fewer.map(|(key, count)| edited(&keys, |keys| keys[key] = count.into())).collect()
 }
 
-/// The keys as they follow a change of shape and, if they differ, as they stay put.
+/// The keys with relative leading dimensions and strides and, if that differs, with absolute ones.
 fn both_forms(point: &Point) -> Vec<Description> {
     let mut forms = vec![relative(point), absolute(point)];
     forms.dedup();
     forms
 }
 
-/// What still needs its callers by now is a race, and in a smaller product they would seldom meet.
+/// A fault that still needs several callers is a race, and in a smaller product their calls would seldom overlap.
 fn keeps_its_sizes(point: &Point) -> bool {
     point.callers > 1
 }
@@ -206,7 +206,7 @@ fn one_size(point: &Point, key: &str) -> Vec<Description> {
     all
 }
 
-/// Moves a key up its ladder of values, the plainest first.
+/// Replaces a key's value with each simpler one, the simplest first.
 fn plainer_values(point: &Point) -> Vec<Description> {
     fn plainer(current: &Value, ladder: &Value) -> Vec<Value> {
         ladder.as_array().into_iter().flatten().take_while(|value| *value != current).cloned().collect()

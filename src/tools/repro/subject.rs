@@ -5,7 +5,7 @@ use crate::record::TargetRecord;
 use crate::vendor::{Capabilities, Identity};
 use std::time::Duration;
 
-/// The most elements, over all rounds, that a program may spell out.
+/// The most elements, over all rounds, that a program's source may hold.
 const MOST_ELEMENTS: usize = 1 << 26;
 
 pub struct Subject<'a> {
@@ -28,7 +28,7 @@ pub enum NoProgram {
     AbsentFunction,
     #[error("the library has no entry {0} that can make this call")]
     NoEntry(String),
-    #[error("the symbol `{0}` is no name in C")]
+    #[error("the symbol `{0}` is not a valid C identifier")]
     BadSymbol(String),
     #[error("the case is too large to spell out: it has more than {MOST_ELEMENTS} elements")]
     TooLarge,

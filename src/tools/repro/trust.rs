@@ -1,4 +1,5 @@
-//! What `repro` and `run --failed` may take from a record. Anyone can write a record, so it must not choose the code that is loaded.
+//! What `repro` and `run --failed` may take from a record. Anyone can write a record, so it must not choose the code
+//! that is loaded.
 
 use crate::record::{LoadedFile, TargetRecord, is_shell_name, run_file};
 use crate::secret::HIDDEN;
@@ -7,10 +8,10 @@ use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-/// Stand in printed commands for files that the user has yet to name.
+/// Placeholders, in printed commands, for files that the user has yet to name.
 pub(super) const SOME_LIBRARY: &str = "LIBRARY";
 const SOME_PROFILE: &str = "PROFILE";
-/// Variables whose names end so say where a file is, even if the value is one bare word.
+/// A variable with one of these suffixes names a file, even if the value is one bare word.
 const FILE_ENDINGS: [&str; 14] = [
     "PATH",
     "DIR",
@@ -29,7 +30,7 @@ const FILE_ENDINGS: [&str; 14] = [
 ];
 
 /// What the user's own command line says. It is trusted.
-pub struct Given {
+pub struct UserOverrides {
     pub profile: Option<PathBuf>,
     pub library: Option<PathBuf>,
     pub env: Vec<(String, String)>,
@@ -80,7 +81,7 @@ pub struct Vetted {
 
 impl Vetted {
     /// Fails only if the user's own profile is bad.
-    pub fn new(mut record: TargetRecord, run: &Path, given: Given) -> Result<Self, ProfileError> {
+    pub fn new(mut record: TargetRecord, run: &Path, given: UserOverrides) -> Result<Self, ProfileError> {
         let profile = match given.profile {
             Some(file) => {
                 record.profile = std::path::absolute(&file).unwrap_or(file).display().to_string();

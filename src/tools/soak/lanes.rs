@@ -2,8 +2,8 @@
 //! at once, so that it works on one while the host makes or checks another.
 
 use super::load::Load;
-use super::station::Station;
-use super::watch::Inputs;
+use super::results::Inputs;
+use super::runner::LoadRunner;
 use crate::harness::{Halt, Repeater, Supervisor, Target};
 use crate::record::{Shortfall, SkipKind};
 use crate::vendor::Route;
@@ -20,7 +20,7 @@ pub fn count(target: &Target) -> usize {
 }
 
 struct Lanes<'a> {
-    station: &'a Station<'a>,
+    runner: &'a LoadRunner<'a>,
     loads: Vec<(&'a Load, Route)>,
     supervisor: Mutex<Supervisor>,
     time: Duration,
@@ -28,18 +28,18 @@ struct Lanes<'a> {
     turns: AtomicUsize,
 }
 
-pub fn run(station: &Station, began: Instant, time: Duration) {
-    let (name, recorder, mut loads) = (&station.target.record.name, station.recorder, Vec::new());
-    for load in &station.loads {
+pub fn run(runner: &LoadRunner, began: Instant, time: Duration) {
+    let (name, recorder, mut loads) = (&runner.target.record.name, runner.recorder, Vec::new());
+    for load in &runner.loads {
         match load.route {
             Ok(route) => loads.push((load, route)),
-            Err(why) => station.close(load, Some(SkipKind::NotClaimed.because(why))),
+            Err(why) => runner.close(load, Some(SkipKind::NotClaimed.because(why))),
         }
     }
-    let supervisor = Mutex::new(station.supervisor());
-    let lanes = Lanes { station, loads, supervisor, time, deadline: began + time, turns: AtomicUsize::new(0) };
+    let supervisor = Mutex::new(runner.supervisor());
+    let lanes = Lanes { runner, loads, supervisor, time, deadline: began + time, turns: AtomicUsize::new(0) };
     std::thread::scope(|scope| {
-        for _ in 0..count(station.target) {
+        for _ in 0..count(runner.target) {
             scope.spawn(|| {
                 if let Err(Halt::Broken(why)) = lanes.lane() {
                     recorder.add_problem(Shortfall::Environment, format!("{name}: {why}"));
@@ -47,32 +47,32 @@ pub fn run(station: &Station, began: Instant, time: Duration) {
             });
         }
     });
-    station.loads.iter().for_each(|load| station.close(load, None));
+    runner.loads.iter().for_each(|load| runner.close(load, None));
     // A device that was never loaded must not pass on the strength of another.
-    if station.totals().verified == 0 && !recorder.stop.is_set() {
+    if runner.totals().verified == 0 && !recorder.stop.is_set() {
         recorder.add_problem(Shortfall::Environment, format!("{name}: no output could be verified"));
     }
 }
 
 impl Lanes<'_> {
     fn lane(&self) -> Result<(), Halt> {
-        let (Self { station, loads, .. }, stop) = (self, self.station.recorder.stop);
-        let mut repeater = Repeater::new(&station.target.capabilities, &self.supervisor);
-        let share = self.time.mul_f64(count(station.target) as f64 / loads.len().max(1) as f64);
-        while !stop.is_set() && loads.iter().any(|(load, _)| load.watch().is_some()) {
+        let (Self { runner, loads, .. }, stop) = (self, self.runner.recorder.stop);
+        let mut repeater = Repeater::new(&runner.target.capabilities, &self.supervisor);
+        let share = self.time.mul_f64(count(runner.target) as f64 / loads.len().max(1) as f64);
+        while !stop.is_set() && loads.iter().any(|(load, _)| load.results().is_some()) {
             let turn = self.turns.fetch_add(1, Relaxed);
             let (round, (load, route)) = (turn / loads.len(), loads[turn % loads.len()]);
             // Every load has one turn, however short the soak.
             if round > 0 && Instant::now() >= self.deadline {
                 break;
             }
-            if load.watch().is_some() {
+            if load.results().is_some() {
                 let until = self.deadline.min(Instant::now() + share.min(LONGEST_TURN));
-                let unsteady = || load.watch().as_ref().map(|watch| watch.unsteady);
-                let before = unsteady();
-                station.turn(&mut repeater, load, route, round, until, Inputs::Own)?;
-                if unsteady() > before && !stop.is_set() {
-                    station.turn(&mut repeater, load, route, round, Instant::now() + LONGEST_TURN, Inputs::Control)?;
+                let unrepeatable = || load.results().as_ref().map(|results| results.unrepeatable);
+                let before = unrepeatable();
+                runner.turn(&mut repeater, load, route, round, until, Inputs::Own)?;
+                if unrepeatable() > before && !stop.is_set() {
+                    runner.turn(&mut repeater, load, route, round, Instant::now() + LONGEST_TURN, Inputs::Control)?;
                 }
             }
         }

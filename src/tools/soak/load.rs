@@ -1,6 +1,6 @@
 //! The points of a suite as loads for one target, each on the first entry point that can express it.
 
-use super::watch::Watch;
+use super::results::LoadResults;
 use crate::gemm::{BufferLayout, Data, DataKind, Epilogue, Operand, Point, Scalar};
 use crate::harness::{COPIES, lock};
 use crate::oracle::Round;
@@ -9,7 +9,7 @@ use crate::suite::Suite;
 use crate::vendor::{Capabilities, Route};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-/// Enough that some two agree, though one is corrupt.
+/// Enough calls that two outputs agree even if another is corrupt.
 pub const FEWEST_CALLS: usize = 4;
 const MOST_CALLS: usize = 4096;
 /// The inputs cross a device's bus again for every burst of calls, so its bursts must be long.
@@ -20,14 +20,14 @@ pub struct Load {
     pub id: String,
     pub case: Arc<str>,
     pub point: Point,
-    /// Or why it cannot run.
+    /// The entry point that runs it, or why none can.
     pub route: Result<Route, &'static str>,
     /// The most calls in a burst.
-    pub most: usize,
+    pub max_calls: usize,
     /// No output of it crosses the bus, unless it is wrong.
     pub stays_on_device: bool,
-    /// `None` once it has been recorded.
-    watch: Mutex<Option<Watch>>,
+    /// `None` once the load has been written to the record.
+    results: Mutex<Option<LoadResults>>,
 }
 
 /// The bytes of the host's memory that each of this many lanes may take.
@@ -36,7 +36,7 @@ pub fn memory_for_each(lanes: usize) -> f64 {
 }
 
 impl Load {
-    /// `memory` is the bytes of the host's that one lane may take. `long_bursts` spends more of them, to keep a device busier.
+    /// `memory` is the bytes of host memory that one lane may take. `long_bursts` uses more of them, to keep a device busier.
     pub fn all(suites: &[&Suite], capabilities: &Capabilities, long_bursts: bool, memory: f64) -> Vec<Self> {
         let cases = suites.iter().flat_map(|suite| &suite.cases);
         let points = cases.flat_map(|case| (0..case.points()).map(move |index| (case, index)));
@@ -60,22 +60,22 @@ impl Load {
             });
             let stays_on_device = capabilities.checks_on_device
                 && (0..Round::count(&point)).all(|index| Round::new(&point, 0, index).has_checksum);
-            let most =
+            let max_calls =
                 if stays_on_device { MOST_CALLS } else { (room.min(wanted) as usize).clamp(FEWEST_CALLS, MOST_CALLS) };
             Self {
                 id,
                 case: case.name.as_str().into(),
                 point,
                 route,
-                most,
+                max_calls,
                 stays_on_device,
-                watch: Mutex::new(Some(Watch::default())),
+                results: Mutex::new(Some(LoadResults::default())),
             }
         };
         points.map(load).collect()
     }
 
-    /// The same call on exact data. Scalars and an activation that would round give way to ones that do not.
+    /// The same call on exact data. Scalars and an activation that would round are replaced by ones that do not.
     pub fn control(&self) -> Point {
         let mut point = Point { data: Data::Generated(DataKind::Exact), ..self.point.clone() };
         if !Round::new(&point, 0, 0).is_always_exact() {
@@ -93,7 +93,7 @@ impl Load {
         point
     }
 
-    pub fn watch(&self) -> MutexGuard<'_, Option<Watch>> {
-        lock(&self.watch)
+    pub fn results(&self) -> MutexGuard<'_, Option<LoadResults>> {
+        lock(&self.results)
     }
 }

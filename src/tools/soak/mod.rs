@@ -1,14 +1,14 @@
-//! Keeps targets loaded with verified products, to catch corruption too rare for a run to meet.
+//! Keeps targets loaded with verified products, to catch corruption too rare to show in an ordinary run.
 
 mod flips;
 mod lanes;
 mod load;
-mod station;
-mod watch;
+mod results;
+mod runner;
 
 pub use load::{Load, memory_for_each};
-pub use station::{Station, Totals};
-pub use watch::Inputs;
+pub use results::Inputs;
+pub use runner::{LoadRunner, Totals};
 
 use crate::harness::{Absence, Recorder, RunOptions, Stop, Target};
 use crate::record::{Header, Line, RunWriter, Shortfall, Summary};
@@ -61,12 +61,12 @@ pub fn run(
     }
 
     let began = Instant::now();
-    let station = |(target, loads)| Station::new(target, loads, &settings.run, BURST, &recorder, settings.say);
-    let stations: Vec<_> = targets.iter().zip(loads).map(station).collect();
-    let report = || stations.iter().for_each(|station| (settings.say)(progress(station, began.elapsed())));
+    let runner = |(target, loads)| LoadRunner::new(target, loads, &settings.run, BURST, &recorder, settings.say);
+    let runners: Vec<_> = targets.iter().zip(loads).map(runner).collect();
+    let report = || runners.iter().for_each(|runner| (settings.say)(progress(runner, began.elapsed())));
     std::thread::scope(|scope| {
-        let run = |station| scope.spawn(move || lanes::run(station, began, settings.time));
-        let threads: Vec<_> = stations.iter().map(run).collect();
+        let run = |runner| scope.spawn(move || lanes::run(runner, began, settings.time));
+        let threads: Vec<_> = runners.iter().map(run).collect();
         let mut next = began + PROGRESS_EVERY;
         while !threads.iter().all(|thread| thread.is_finished()) {
             std::thread::sleep(POLL);
@@ -81,7 +81,7 @@ pub fn run(
         }
     });
     report();
-    let failed_fast = stations.into_iter().any(|station| station.totals().failed_fast);
+    let failed_fast = runners.into_iter().any(|runner| runner.totals().failed_fast);
     let seconds = began.elapsed().as_secs_f64();
     if stop.is_set() && !failed_fast {
         let message = format!("the soak was stopped after {seconds:.0} of {:.0} s", settings.time.as_secs_f64());
@@ -90,18 +90,19 @@ pub fn run(
     recorder.finish(seconds, None)
 }
 
-/// A soak's points have the ids of a run's and say something else, so the two must not merge or resume.
+/// A soak's points have the same ids as a run's, so it gets another plan digest, which keeps `merge` and `--resume` from
+/// mixing the two.
 pub fn begin_record(recorder: &Recorder, header: Header, targets: &[Target]) {
     let header = Header { plan: blake3::hash(format!("soak {}", header.plan).as_bytes()).to_string(), ..header };
     let described = targets.iter().map(|target| Line::Target(Box::new(target.record.clone())));
     recorder.add([Line::Run(Box::new(header))].into_iter().chain(described).collect());
 }
 
-pub fn progress(station: &Station, elapsed: Duration) -> String {
-    let (totals, seconds) = (station.totals().clone(), elapsed.as_secs_f64());
+pub fn progress(runner: &LoadRunner, elapsed: Duration) -> String {
+    let (totals, seconds) = (runner.totals().clone(), elapsed.as_secs_f64());
     format!(
         "{}: {} outputs verified in {seconds:.0} s, at {:.3} TFLOP/s; the library had work {:.0}% of the time",
-        station.target.record.name,
+        runner.target.record.name,
         totals.verified,
         totals.operations / seconds / 1e12,
         100.0 * totals.busy.as_secs_f64() / seconds,

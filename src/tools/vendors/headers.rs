@@ -22,11 +22,11 @@ pub enum Agreement {
 
 #[derive(Debug, thiserror::Error)]
 pub enum HeaderError {
-    #[error("no `include` folder near the library has {0}; the profile's `find.header` can name another")]
+    #[error("no `include` folder near the library has {0}; set `find.header` in the profile to name another header")]
     NotInstalled(String),
-    #[error("the C++ compiler cannot be run: {0}; CXX can name another")]
+    #[error("the C++ compiler cannot be run: {0}; set CXX to name another compiler")]
     NoCompiler(#[from] std::io::Error),
-    #[error("the header does not compile; CPATH can name further folders of headers\n{0}")]
+    #[error("the header does not compile; set CPATH to add include folders\n{0}")]
     DoesNotCompile(String),
 }
 

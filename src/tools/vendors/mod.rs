@@ -1,4 +1,4 @@
-//! All that was found, tried and missing for one library, as text to attach to a report.
+//! Examines one library: what was loaded, what it lacks, and whether its profile fits it. The text is for bug reports.
 
 mod headers;
 mod names;

@@ -1,4 +1,4 @@
-//! Finds what a header calls a constant of a profile. The look-alikes keep NVIDIA's or AMD's names, under a prefix of their own.
+//! Finds what a header calls a constant of a profile. Clones of cuBLAS and rocBLAS keep their names, under another prefix.
 
 use crate::harness::contact::Fact;
 use std::collections::BTreeSet;

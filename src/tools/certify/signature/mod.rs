@@ -38,8 +38,10 @@ pub enum SignatureError {
     Revoked(String),
     #[error("the signer's key ({0}) is not among the trusted ones")]
     Untrusted(String),
-    /// Nothing is known of the signature.
-    #[error("all but plain ed25519 keys under plain names need ssh-keygen, which cannot be run: {0}")]
+    /// The signature could not be checked, and may be good.
+    #[error(
+        "cannot run ssh-keygen, which is needed for any key but an unencrypted ed25519 one with a plain signer name: {0}"
+    )]
     NoKeygen(#[from] io::Error),
 }
 
@@ -77,7 +79,7 @@ impl Signer {
     }
 }
 
-/// A signature that is known to be of its manifest, whoever made it.
+/// A signature that matches its manifest. Whether its signer is trusted is not yet known.
 pub struct Signature<'a> {
     manifest: &'a [u8],
     text: String,

@@ -92,7 +92,7 @@ impl Trust {
     }
 }
 
-/// Some that fit a principal. If it is a pattern, a negated one beside it may rule out the pattern's own text.
+/// Identities that match a principal. A pattern needs several, since a negated pattern beside it may exclude one.
 fn identities(principal: &str) -> [String; 3] {
     [principal.into(), principal.replace('*', ""), principal.replace('*', "any-name-at-all").replace('?', "0")]
 }

@@ -2,9 +2,9 @@
 
 use super::error::RecordError;
 use super::fields::{Fields, blas_type, compute_for, count, epilogue, factor, transpose, value};
-use super::{Format, Found, Reading, assumed};
+use super::{LogFormat, ParseResult, ParsedCall, assumed};
 use crate::gemm::{Block, Blocks, Compute, ElementType, Named, Signature};
-use crate::tools::import::call::{Batch, Factor, Known, LoggedCall, Shape};
+use crate::tools::import::call::{Batch, FiniteScalar, LoggedCall, ScalarDetail, Shape};
 
 /// The letter of a GEMM routine's type, and the rest of its name.
 pub fn routine(function: &str) -> Option<(String, String)> {
@@ -13,7 +13,7 @@ pub fn routine(function: &str) -> Option<(String, String)> {
     (kind.is_empty() || kind.starts_with('_')).then(|| (letter.into(), kind.into()))
 }
 
-pub fn rocblas(format: Format, function: &str, fields: &Fields) -> Reading {
+pub fn rocblas(format: LogFormat, function: &str, fields: &Fields) -> ParseResult {
     let Some((letter, kind)) = routine(function) else { return Ok(None) };
     if !["", "_batched", "_strided_batched"].contains(&kind.trim_end_matches("_ex")) {
         return Err(RecordError::Function(function.into()));
@@ -39,11 +39,11 @@ pub fn rocblas(format: Format, function: &str, fields: &Fields) -> Reading {
         call.allow_tf32();
     }
     for (known, scalar) in call.known.iter_mut().zip([call.alpha, call.beta]) {
-        if format == Format::RocblasProfile && Some(scalar) == factor("2", None) {
-            *known = Known::Class;
+        if format == LogFormat::RocblasProfile && Some(scalar) == factor("2", None) {
+            *known = ScalarDetail::Class;
         }
     }
-    let has_class = call.known.contains(&Known::Class);
+    let has_class = call.known.contains(&ScalarDetail::Class);
     found.assume([(has_class, "a rocBLAS profile gives 2 for every scalar but 0, 1 and -1: taken as 2")]);
     Ok(Some(found))
 }
@@ -51,13 +51,13 @@ pub fn rocblas(format: Format, function: &str, fields: &Fields) -> Reading {
 const BATCH: &[&str] = &["batch_count", "batch"];
 
 /// `plain` is the one type of a routine that has no others.
-pub fn read(format: Format, plain: Option<ElementType>, fields: &Fields) -> Result<Found, RecordError> {
+pub fn read(format: LogFormat, plain: Option<ElementType>, fields: &Fields) -> Result<ParsedCall, RecordError> {
     let (shapes, signature) = (shapes(fields)?, signature(plain, fields)?);
     let mut call = LoggedCall::new(signature, shapes[0]);
     let (alpha, beta) = (scalar(fields, ["alpha", "alphai"])?, scalar(fields, ["beta", "betai"])?);
     call.set_scalars(alpha, beta);
     call.tuning.set_workspace(fields.optional(&["workspace"], count)?);
-    let reads_c = call.beta != Factor::ZERO;
+    let reads_c = call.beta != FiniteScalar::ZERO;
     let mut strides = fields.counts([&["stride_a", "bsa"], &["stride_b", "bsb"], &["stride_d", "stride_c", "bsc"]])?;
     strides[2] = fields.optional(&["stride_d"], count)?.or(strides[2]);
     // Only a command that someone wrote has no strides at all, and the tools then choose tight ones.
@@ -92,7 +92,7 @@ pub fn read(format: Format, plain: Option<ElementType>, fields: &Fields) -> Resu
         (beta.is_none(), assumed::NO_BETA),
         (fields.get(TRANS[0]).and(fields.get(TRANS[1])).is_none(), "a transpose is not logged: taken as N"),
         (call.shapes[0].ld.contains(&None), assumed::NO_LD),
-        (call.has_lone_scales(), assumed::SCALES),
+        (call.has_only_tensor_scales(), assumed::SCALES),
         (modes.contains(&Some(None)), assumed::WIDE_SCALES),
         (fields.is_on(&["scaleAlpha_vector"]), assumed::ALPHA_VECTOR),
         (call.has_scale_c, assumed::SCALE_C),
@@ -112,9 +112,9 @@ pub fn read(format: Format, plain: Option<ElementType>, fields: &Fields) -> Resu
         (fields.is_on(&["swizzleA"]) || fields.is_on(&["swizzleB"]), assumed::TILED_ORDER),
         (is_ocp(signature.a), "f8_r and bf8_r are taken as e4m3 and e5m2, though on an MI300 they are the fnuz types"),
     ];
-    let mut found = Found::new(format, call);
+    let mut found = ParsedCall::new(format, call);
     found.assume(assumptions);
-    if matches!(format, Format::RocblasProfile | Format::HipblasLtProfile | Format::AmdTests) {
+    if matches!(format, LogFormat::RocblasProfile | LogFormat::HipblasLtProfile | LogFormat::AmdTests) {
         found.count = fields.optional(&["call_count"], count)?.map(|count| count as u64);
     }
     Ok(found)
@@ -131,7 +131,7 @@ fn scale_mode(text: &str) -> Option<Block> {
 }
 
 /// `None` if the value is not logged.
-fn scalar(fields: &Fields, [re, im]: [&str; 2]) -> Result<Option<Factor>, RecordError> {
+fn scalar(fields: &Fields, [re, im]: [&str; 2]) -> Result<Option<FiniteScalar>, RecordError> {
     match fields.all(&[re, im]).find(|text| text.contains(',') && !text.starts_with('(')) {
         Some(text) => Err(RecordError::DecimalComma { name: re.into(), text: text.into() }),
         None => Ok(fields.get(&[re]).and_then(|re| factor(re, fields.get(&[im])))),

@@ -3,7 +3,7 @@
 use super::amd_arguments::{element, read, rocblas};
 use super::error::RecordError;
 use super::fields::Fields;
-use super::{Clue, Format, Found, Reading};
+use super::{LogFormat, ParseResult, ParsedCall, PartialCall};
 use crate::gemm::ElementType;
 
 /// Those that the libraries log with a value.
@@ -37,26 +37,26 @@ fn options(command: &str) -> Fields<'_> {
     pairs.map(|(name, value)| (name, value.trim_matches(['"', '\'', '`', ';']))).collect()
 }
 
-pub fn clue(command: &str) -> Option<Clue> {
-    let format = if command.starts_with("rocblas") { Format::RocblasBench } else { Format::HipblasLtBench };
-    Some(Clue { format, sizes: Some(options(command).sizes()?) })
+pub fn partial(command: &str) -> Option<PartialCall> {
+    let format = if command.starts_with("rocblas") { LogFormat::RocblasBench } else { LogFormat::HipblasLtBench };
+    Some(PartialCall { format, sizes: Some(options(command).sizes()?) })
 }
 
-pub fn read_rocblas(command: &str) -> Reading {
+pub fn read_rocblas(command: &str) -> ParseResult {
     let fields = options(command);
     let Some(function) = fields.get(&["f", "function"]) else {
         return fields.sizes().map_or(Ok(None), |_| Err(RecordError::Missing("f".into())));
     };
-    with_defaults(command, &fields, "f32_r", |fields| rocblas(Format::RocblasBench, function, fields))
+    with_defaults(command, &fields, "f32_r", |fields| rocblas(LogFormat::RocblasBench, function, fields))
 }
 
-pub fn read_hipblaslt(command: &str) -> Reading {
+pub fn read_hipblaslt(command: &str) -> ParseResult {
     let fields = options(command);
     // Programs and scripts mention the tool too.
     if fields.get(&["m", "n", "k", "sizem", "sizen", "sizek", "api_method", "r", "precision", "a_type"]).is_none() {
         return Ok(None);
     }
-    with_defaults(command, &fields, "f16_r", |fields| read(Format::HipblasLtBench, None, fields).map(Some))
+    with_defaults(command, &fields, "f16_r", |fields| read(LogFormat::HipblasLtBench, None, fields).map(Some))
 }
 
 /// Fills in what the tool would, unless the command looks like a library's line that is cut short.
@@ -64,8 +64,8 @@ fn with_defaults<'a>(
     command: &str,
     given: &Fields<'a>,
     precision: &'a str,
-    read: impl Fn(&Fields) -> Reading,
-) -> Reading {
+    read: impl Fn(&Fields) -> ParseResult,
+) -> ParseResult {
     let has = |names: &[&str]| given.get(names).is_some();
     let is_rocblas = command.starts_with("rocblas");
     let last = given.pairs().last().map_or("", |(name, _)| name);
@@ -92,7 +92,7 @@ fn with_defaults<'a>(
     if found.is_some() && command.trim_end().ends_with('\\') {
         return Err(RecordError::Malformed("the command ends in `\\`, and the rest of it does not follow"));
     }
-    Ok(found.map(|mut found: Found| {
+    Ok(found.map(|mut found: ParsedCall| {
         let note = |(name, value)| format!("a command has no `{name}`: taken as the tool's default, {value}").into();
         found.assumed.extend(defaults.into_iter().map(note));
         found

@@ -3,7 +3,7 @@
 use super::amd_arguments::{self, rocblas, routine};
 use super::error::RecordError;
 use super::fields::{Fields, count};
-use super::{Clue, Format, Reading};
+use super::{LogFormat, ParseResult, PartialCall};
 
 fn row(text: &str) -> Fields<'_> {
     let inside = text.split_once('}').map_or(text, |(inside, _)| inside);
@@ -12,20 +12,21 @@ fn row(text: &str) -> Fields<'_> {
     pairs.map(|(key, value)| (key.trim_matches(marks), value.trim_matches(marks))).collect()
 }
 
-pub fn read(text: &str) -> Reading {
+pub fn read(text: &str) -> ParseResult {
     let fields = row(text);
     let function = fields.get(&["rocblas_function", "function"]).unwrap_or_default();
     match function {
         _ if function != "matmul" && routine(function).is_none() => Ok(None),
         _ if !text.contains('}') => Err(RecordError::Malformed("the row has no closing brace; is the line cut short?")),
-        "matmul" => amd_arguments::read(Format::HipblasLtProfile, None, &fields).map(Some),
-        _ => rocblas(Format::RocblasProfile, function, &fields),
+        "matmul" => amd_arguments::read(LogFormat::HipblasLtProfile, None, &fields).map(Some),
+        _ => rocblas(LogFormat::RocblasProfile, function, &fields),
     }
 }
 
-pub fn clue(text: &str) -> Option<Clue> {
-    let format = if text.contains("rocblas_function") { Format::RocblasProfile } else { Format::HipblasLtProfile };
-    Some(Clue { format, sizes: Some(row(text).sizes()?) })
+pub fn partial(text: &str) -> Option<PartialCall> {
+    let format =
+        if text.contains("rocblas_function") { LogFormat::RocblasProfile } else { LogFormat::HipblasLtProfile };
+    Some(PartialCall { format, sizes: Some(row(text).sizes()?) })
 }
 
 pub fn calls(text: &str) -> Option<u64> {

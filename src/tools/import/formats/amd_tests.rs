@@ -3,7 +3,7 @@
 use super::amd_arguments::{self, rocblas, routine};
 use super::error::RecordError;
 use super::fields::Fields;
-use super::{Format, Reading, Record};
+use super::{LogFormat, ParseResult, RecordResult};
 use serde_yaml::Value;
 use std::fmt::Write;
 
@@ -27,13 +27,13 @@ const PRECISIONS: [(&str, [&str; 3]); 10] = [
 type Arguments = Vec<(String, String)>;
 
 /// A file of tests, which can only be read whole.
-pub struct Document {
+pub struct TestFile {
     pub began: u64,
     margin: usize,
     text: String,
 }
 
-impl Document {
+impl TestFile {
     pub fn begin(line: &str, number: u64) -> Option<Self> {
         let key = line.trim_start();
         let margin = line.len() - key.len();
@@ -56,7 +56,7 @@ impl Document {
         belongs
     }
 
-    pub fn read(self) -> Vec<Record> {
+    pub fn read(self) -> Vec<RecordResult> {
         let lower = self.text.to_ascii_lowercase();
         if !["gemm", "matmul", "transb"].iter().any(|word| lower.contains(word)) {
             return Vec::new();
@@ -146,7 +146,7 @@ fn expand(key: &str, value: &Value) -> Option<Vec<Arguments>> {
     }
 }
 
-fn call(arguments: &Arguments) -> Reading {
+fn call(arguments: &Arguments) -> ParseResult {
     let is_first = |at: &usize| arguments[..*at].iter().all(|(earlier, _)| *earlier != arguments[*at].0);
     let pairs = (0..arguments.len()).filter(is_first).map(|at| (&*arguments[at].0, &*arguments[at].1));
     let fields: Fields = pairs.chain([("batch_count", "1")]).collect();
@@ -162,7 +162,7 @@ fn call(arguments: &Arguments) -> Reading {
         Some(alias) => {
             Err(RecordError::Value { name: "anchor, which another file defines".into(), text: alias.into() })
         }
-        None if function == "matmul" => amd_arguments::read(Format::AmdTests, None, &fields).map(Some),
-        None => rocblas(Format::AmdTests, function, &fields),
+        None if function == "matmul" => amd_arguments::read(LogFormat::AmdTests, None, &fields).map(Some),
+        None => rocblas(LogFormat::AmdTests, function, &fields),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::error::RecordError;
 use super::fields::{Fields, blas_type, compute_for, count, cuda_compute, cuda_type, transpose};
-use super::{Clue, Format, Found, Record, Unread, assumed};
+use super::{LogFormat, ParsedCall, PartialCall, RecordResult, UnreadCall, assumed};
 use crate::gemm::{Compute, ElementType, Math, Signature};
 use crate::tools::import::call::{Batch, LoggedCall, Shape, Tuning};
 use std::collections::HashMap;
@@ -16,7 +16,7 @@ const MIXED: &str = "the call's lines end early, or are mixed with another call'
 
 /// The call whose lines are being read, and what earlier calls have set.
 #[derive(Default)]
-pub struct Pending {
+pub struct Parser {
     /// The line of its header, if it is a GEMM.
     began: Option<u64>,
     /// Without `cublas`, `_v2` and `_64`. It is empty between calls.
@@ -35,7 +35,7 @@ fn arguments(body: &str) -> Fields<'_> {
     body.lines().filter_map(argument).collect()
 }
 
-/// The address in a pointer's value, however the spaces around it fared.
+/// The address in a pointer's value, whatever spaces surround it.
 fn address(pointer: &str) -> &str {
     pointer.rsplit("0x").next().unwrap_or_default().trim_end_matches([')', ' '])
 }
@@ -45,11 +45,14 @@ fn of_trailer<'a>(trailer: &'a str, key: &str) -> Option<&'a str> {
 }
 
 /// Lines that are mixed up cannot be trusted for their sizes.
-fn mixed() -> Unread {
-    Unread { clue: Some(Clue { format: Format::Cublas, sizes: None }), ..RecordError::Malformed(MIXED).into() }
+fn mixed() -> UnreadCall {
+    UnreadCall {
+        partial: Some(PartialCall { format: LogFormat::Cublas, sizes: None }),
+        ..RecordError::Malformed(MIXED).into()
+    }
 }
 
-impl Pending {
+impl Parser {
     pub fn begin(&mut self, header: &str, line: u64) {
         let declaration = header.split_once("function").and_then(|(_, rest)| rest.split('(').next());
         let name = declaration.and_then(|words| words.rsplit_once("cublas")).map_or("", |(_, name)| name.trim());
@@ -63,14 +66,14 @@ impl Pending {
         self.body.clear();
     }
 
-    pub fn abandon(&mut self) -> Option<(u64, Unread)> {
+    pub fn abandon(&mut self) -> Option<(u64, UnreadCall)> {
         let began = self.began.take()?;
         self.abandoned += 1;
         Some((began, mixed()))
     }
 
     /// Gives the call once its trailer has come.
-    pub fn add(&mut self, line: &str, number: u64) -> Option<(u64, Record)> {
+    pub fn add(&mut self, line: &str, number: u64) -> Option<(u64, RecordResult)> {
         let line = line.strip_prefix("i!")?.trim();
         if !line.starts_with("Process=") {
             if self.body.len() < MAX_BODY {
@@ -99,8 +102,8 @@ impl Pending {
                 Ok(found)
             }
             Err(why @ (RecordError::Value { .. } | RecordError::Malformed(_))) if !is_mixed => {
-                let clue = fields.sizes().map(|sizes| Clue { format: Format::Cublas, sizes: Some(sizes) });
-                Err(Unread { clue, ..why.into() })
+                let partial = fields.sizes().map(|sizes| PartialCall { format: LogFormat::Cublas, sizes: Some(sizes) });
+                Err(UnreadCall { partial, ..why.into() })
             }
             _ => {
                 self.abandoned += 1;
@@ -110,7 +113,7 @@ impl Pending {
         Some((began, record))
     }
 
-    /// Follows what a call that is no GEMM does to its handle.
+    /// Follows what a call that is not a GEMM does to its handle.
     fn set(&mut self, key: (String, String), function: &str, fields: &Fields) {
         let number = |name| fields.get(&[name]).and_then(count);
         let mut tuning = self.handles.remove(&key).unwrap_or_default();
@@ -122,7 +125,7 @@ impl Pending {
             _ => {}
         }
         if self.handles.len() >= MAX_HANDLES {
-            // They belong to processes that ended without a word.
+            // They belong to processes that exited without destroying their handles.
             self.handles.clear();
         }
         if tuning != Tuning::default() && key.0.len() + key.1.len() < 64 {
@@ -130,7 +133,7 @@ impl Pending {
         }
     }
 
-    fn read(name: &str, fields: &Fields, trailer: &str) -> Result<Found, RecordError> {
+    fn read(name: &str, fields: &Fields, trailer: &str) -> Result<ParsedCall, RecordError> {
         if name.contains("Grouped") {
             return Err(RecordError::Malformed("cuBLAS logs only the addresses of a grouped call's shapes"));
         }
@@ -166,7 +169,7 @@ impl Pending {
             }
             () => {}
         }
-        let mut found = Found::new(Format::Cublas, call);
+        let mut found = ParsedCall::new(LogFormat::Cublas, call);
         found.assume([
             (true, "cuBLAS logs neither alpha nor beta: taken as 1 and 0"),
             (!mode.contains("_MATH"), "the math mode is not logged, or is cut off: taken as the default"),

@@ -15,7 +15,7 @@ pub enum RecordError {
     Mkl(String, &'static str),
     #[error("the log breaks off after this line: {0}")]
     BreaksOff(std::io::Error),
-    #[error("the file of tests is no valid YAML: {0}")]
+    #[error("the file of tests is not valid YAML: {0}")]
     Yaml(#[from] serde_yaml::Error),
     #[error("{0}")]
     Malformed(&'static str),

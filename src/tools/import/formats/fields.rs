@@ -2,7 +2,7 @@
 
 use super::error::RecordError;
 use crate::gemm::{Compute, ElementType, Epilogue, Named, Scalar, Transpose};
-use crate::tools::import::call::Factor;
+use crate::tools::import::call::FiniteScalar;
 use smallvec::SmallVec;
 
 #[derive(Default)]
@@ -96,10 +96,10 @@ pub fn transpose(text: &str) -> Option<Transpose> {
 }
 
 /// `None` for what is no number, as when the scalar was on the device.
-pub fn factor(re: &str, im: Option<&str>) -> Option<Factor> {
+pub fn factor(re: &str, im: Option<&str>) -> Option<FiniteScalar> {
     let pair = re.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')?.split_once(','));
     let (re, im) = pair.unwrap_or((re, im.unwrap_or("0")));
-    Factor::new(Scalar { re: re.parse().ok()?, im: im.parse().ok()? })
+    FiniteScalar::new(Scalar { re: re.parse().ok()?, im: im.parse().ok()? })
 }
 
 /// An enum's name without its prefixes, and without the number that may follow it in brackets.

@@ -2,10 +2,10 @@
 
 use super::error::RecordError;
 use super::fields::{count, dimensions, torch_type, value};
-use super::strided::{Tensor, output_sizes, product};
-use super::{Format, Found, assumed};
+use super::strided::{StridedTensor, output_sizes, product};
+use super::{LogFormat, ParsedCall, assumed};
 use crate::gemm::{Block, Blocks, ElementType, Epilogue, Signature};
-use crate::tools::import::call::{Factor, Known};
+use crate::tools::import::call::{FiniteScalar, ScalarDetail};
 
 pub struct Autotune {
     pub began: u64,
@@ -48,7 +48,7 @@ impl Autotune {
         self.types.is_some()
     }
 
-    pub fn read(self) -> Result<Found, RecordError> {
+    pub fn read(self) -> Result<ParsedCall, RecordError> {
         let first = match &*self.operator {
             "mm" | "bmm" | "int_mm" | "scaled_mm" => 0,
             "addmm" | "baddbmm" => 1,
@@ -66,11 +66,14 @@ impl Autotune {
         }
         let list = |text: &str| text.split(']').next()?.split(',').map(|each| count(each.trim())).collect();
         let tensor = |at: usize| -> Result<_, RecordError> {
-            Ok(Tensor { sizes: value("sizes", sizes[at], dimensions)?, strides: value("strides", strides[at], list)? })
+            Ok(StridedTensor {
+                sizes: value("sizes", sizes[at], dimensions)?,
+                strides: value("strides", strides[at], list)?,
+            })
         };
         let element = |at: usize| value("dtype", types[at].trim(), torch_type);
         let (a, b, is_scaled) = (tensor(first)?, tensor(first + 1)?, self.operator == "scaled_mm");
-        let output = Tensor::row_major(output_sizes(&a.sizes, &b.sizes)?);
+        let output = StridedTensor::row_major(output_sizes(&a.sizes, &b.sizes)?);
         let signature =
             Signature::new(element(first)?, Some(element(first + 1)?), is_scaled.then_some(ElementType::Bf16), None);
         let scale = |at: usize, row: &[usize]| match sizes.get(at).and_then(|sizes| dimensions(sizes)) {
@@ -78,29 +81,29 @@ impl Autotune {
             _ => Some(Block::TENSOR),
         };
         let scales = [scale(2, &[output.sizes[0], 1]), scale(3, &[1, output.sizes[1]])];
-        let mut found = product(Format::Inductor, signature, [a, b, output])?;
+        let mut found = product(LogFormat::Inductor, signature, [a, b, output])?;
         let call = &mut found.call;
-        call.set_scalars(Some(Factor::ONE), Some(Factor::ZERO));
+        call.set_scalars(Some(FiniteScalar::ONE), Some(FiniteScalar::ZERO));
         if first == 1 {
             let added = tensor(0)?;
             let mut outer = added.sizes.iter().zip(&added.strides).rev().skip(1);
             call.set_scalars(None, None);
             match outer.all(|(size, stride)| *size == 1 || *stride == 0) && self.operator == "addmm" {
-                true => (call.epilogue, call.known[1]) = (Epilogue::Bias, Known::Value),
-                false => call.beta = Factor::ONE,
+                true => (call.epilogue, call.known[1]) = (Epilogue::Bias, ScalarDetail::Value),
+                false => call.beta = FiniteScalar::ONE,
             }
         }
         if is_scaled {
             call.blocks = Blocks(scales.map(|scale| scale.or(Some(Block::TENSOR))));
             call.epilogue = if sizes.len() > 4 { Epilogue::Bias } else { Epilogue::None };
         }
-        let has_lone_scales = call.has_lone_scales();
+        let has_only_tensor_scales = call.has_only_tensor_scales();
         found.count = None;
         found.assume([
             (first == 1, "Inductor does not print the scalars of addmm and baddbmm: taken as 1"),
             (signature.a == ElementType::F32, "Inductor does not print whether TF32 is allowed: taken as not"),
             (is_scaled, "Inductor does not print the output type of scaled_mm: taken as bf16"),
-            (has_lone_scales, assumed::SCALES),
+            (has_only_tensor_scales, assumed::SCALES),
             (is_scaled && scales.contains(&None), assumed::WIDE_SCALES),
         ]);
         Ok(found)

@@ -3,9 +3,9 @@
 use super::error::RecordError;
 use super::fields::{Fields, compute_for, count, cuda_compute, cuda_type, epilogue, factor, transpose};
 use super::lt_algorithm::configuration;
-use super::{Clue, Format, Found, Reading, assumed};
+use super::{LogFormat, ParseResult, ParsedCall, PartialCall, assumed};
 use crate::gemm::{Block, Blocks, Compute, ElementType, Layout, Math, Signature, Transpose};
-use crate::tools::import::call::{Batch, Factor, LoggedCall, Shape};
+use crate::tools::import::call::{Batch, FiniteScalar, LoggedCall, Shape};
 
 /// The keys of `computeDesc` that are read, or that have no bearing on the result.
 #[rustfmt::skip]
@@ -16,7 +16,7 @@ const OPERATION_KEYS: [&str; 22] = [
     "epilogueAuxBatchStride",
 ];
 
-/// `key=value` and `key=[...]`, apart by spaces.
+/// `key=value` and `key=[...]`, separated by spaces.
 fn fields(mut text: &str) -> Fields<'_> {
     std::iter::from_fn(|| {
         let (before, rest) = text.split_once('=')?;
@@ -76,21 +76,21 @@ impl Matrix {
 }
 
 /// The format of a line that records a product, and the text of its arguments.
-fn split(record: &str) -> Option<(Format, &str)> {
+fn split(record: &str) -> Option<(LogFormat, &str)> {
     if let Some((_, rest)) = record.split_once("][Api][cublasLtMatmul]") {
-        return rest.contains("Adesc=[").then_some((Format::CublasLtApi, rest));
+        return rest.contains("Adesc=[").then_some((LogFormat::CublasLtApi, rest));
     }
     let (function, rest) = record.split_once("][Trace][")?.1.split_once(']')?;
     let format = match function {
-        "cublasLtMatmul" => Format::CublasLt,
-        "rocblaslt_matmul" => Format::HipblasLtTrace,
-        _ if function.starts_with("cublasLt") && function.ends_with("Matmul") => Format::CublasInLt,
+        "cublasLtMatmul" => LogFormat::CublasLt,
+        "rocblaslt_matmul" => LogFormat::HipblasLtTrace,
+        _ if function.starts_with("cublasLt") && function.ends_with("Matmul") => LogFormat::CublasInLt,
         _ => return None,
     };
     Some((format, rest))
 }
 
-pub fn clue(record: &str) -> Option<Clue> {
+pub fn partial(record: &str) -> Option<PartialCall> {
     let (format, rest) = split(record)?;
     let line = fields(rest);
     let sides = |name| {
@@ -98,11 +98,11 @@ pub fn clue(record: &str) -> Option<Clue> {
         rows.zip(columns)
     };
     let (a, (m, n)) = (sides("Adesc")?, sides("Ddesc").or_else(|| sides("Cdesc"))?);
-    Some(Clue { format, sizes: Some([m, n, if a.0 == m { a.1 } else { a.0 }]) })
+    Some(PartialCall { format, sizes: Some([m, n, if a.0 == m { a.1 } else { a.0 }]) })
 }
 
 /// hipBLASLt prints the first four bytes of any scalar as a float.
-fn hip_scalar(text: &str, signature: Signature) -> Option<Factor> {
+fn hip_scalar(text: &str, signature: Signature) -> Option<FiniteScalar> {
     let printed: f32 = text.parse().ok()?;
     match signature.scalar() {
         ElementType::F32 => factor(text, None),
@@ -112,9 +112,9 @@ fn hip_scalar(text: &str, signature: Signature) -> Option<Factor> {
     }
 }
 
-pub fn read(record: &str) -> Reading {
+pub fn read(record: &str) -> ParseResult {
     let Some((format, rest)) = split(record) else { return Ok(None) };
-    let (line, is_hip) = (fields(rest), format == Format::HipblasLtTrace);
+    let (line, is_hip) = (fields(rest), format == LogFormat::HipblasLtTrace);
     if line.has_repeats() {
         return Err(RecordError::Malformed("the arguments of two calls are mixed on one line"));
     }
@@ -128,13 +128,13 @@ pub fn read(record: &str) -> Reading {
     }
     let compute = compute_for(a.element, operation.required(&["computeType"], cuda_compute)?);
     let signature = Signature { a: a.element, b: b.element, c: d.element, compute };
-    if line.get(&["beta", "betaVector"]).is_none() && format != Format::CublasLtApi {
+    if line.get(&["beta", "betaVector"]).is_none() && format != LogFormat::CublasLtApi {
         return Err(RecordError::Missing("beta".into()));
     }
     let scalar = |text| if is_hip { hip_scalar(text, signature) } else { factor(text, None) };
     let [alpha, beta] = ["alpha", "beta"].map(|name| line.get(&[name]).and_then(scalar));
     // A C that is not read may be described anyhow.
-    let c = if beta.is_some_and(|beta| beta != Factor::ZERO) { Some(c?) } else { None };
+    let c = if beta.is_some_and(|beta| beta != FiniteScalar::ZERO) { Some(c?) } else { None };
     let ldc = c.as_ref().filter(|c| c.layout == d.layout).map_or(d.ld, |c| c.ld);
 
     let mut call = LoggedCall::new(signature, Shape { trans, sizes: [m, n, k], ld: [a.ld, b.ld, ldc], count: d.count });
@@ -180,7 +180,7 @@ pub fn read(record: &str) -> Reading {
     call.aux = has("AUX") && has("GELU");
 
     // For a call that it passes down, cuBLAS gives only the bytes that the algorithm needs.
-    if format != Format::CublasInLt {
+    if format != LogFormat::CublasInLt {
         call.tuning.set_workspace(line.optional(&["workSpaceSizeInBytes"], count)?);
     }
     call.tuning.set_sms(operation.optional(&["smCountTarget"], count)?);
@@ -194,7 +194,7 @@ pub fn read(record: &str) -> Reading {
     let assumptions = [
         (alpha.is_none(), assumed::NO_ALPHA),
         (beta.is_none(), assumed::NO_BETA),
-        (call.has_lone_scales(), assumed::SCALES),
+        (call.has_only_tensor_scales(), assumed::SCALES),
         (is_garbled, "hipBLASLt's trace garbles scalars that are not f32, so they count as not logged"),
         (
             lacks_scales,
@@ -212,11 +212,11 @@ pub fn read(record: &str) -> Reading {
         (c.is_some_and(|c| (c.layout, c.stride) != (d.layout, d.stride)), assumed::C_STRIDED_LIKE_D),
         ([a, b, d].iter().any(|matrix| matrix.layout.is_none()), assumed::TILED_ORDER),
     ];
-    let mut found = Found::new(format, call);
+    let mut found = ParsedCall::new(format, call);
     // An Api line mostly repeats a Trace line, and has addresses for its scalars.
-    found.assume(assumptions.into_iter().skip(if format == Format::CublasLtApi { 2 } else { 0 }));
+    found.assume(assumptions.into_iter().skip(if format == LogFormat::CublasLtApi { 2 } else { 0 }));
     found.assume([(
-        format == Format::CublasLtApi,
+        format == LogFormat::CublasLtApi,
         "an Api line with no Trace line is taken to have alpha 1 and beta 0",
     )]);
     for (key, _) in operation.pairs().filter(|(key, _)| !OPERATION_KEYS.iter().any(|it| it.eq_ignore_ascii_case(key))) {

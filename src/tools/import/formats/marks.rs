@@ -4,7 +4,7 @@ use memchr::memmem::Finder;
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Syntax {
+pub enum RecordKind {
     Lt,
     CublasHeader,
     CublasBody,
@@ -19,40 +19,40 @@ pub enum Syntax {
     Autotune,
 }
 
-impl Syntax {
+impl RecordKind {
     pub fn is_command(self) -> bool {
         matches!(self, Self::RocblasBench | Self::HipblasLtBench)
     }
 }
 
-const MARKS: [(&str, Syntax); 16] = [
-    ("[cublasLt][", Syntax::Lt),
-    ("[HIPBLASLT][", Syntax::Lt),
-    ("I! cuBLAS", Syntax::CublasHeader),
-    ("i!", Syntax::CublasBody),
-    ("MKL_VERBOSE", Syntax::Mkl),
-    ("dnn_verbose,", Syntax::OneDnn),
-    ("dnnl_verbose,", Syntax::OneDnn),
-    ("rocblas-bench", Syntax::RocblasBench),
-    ("hipblaslt-bench", Syntax::HipblasLtBench),
-    ("rocblas_", Syntax::RocblasTrace),
-    ("rocblas_function", Syntax::Profile),
-    ("function:", Syntax::Profile),
-    ("function\":", Syntax::Profile),
-    ("TunableOp_", Syntax::TunableOp),
-    ("when calling", Syntax::TorchError),
-    ("AUTOTUNE", Syntax::Autotune),
+const MARKS: [(&str, RecordKind); 16] = [
+    ("[cublasLt][", RecordKind::Lt),
+    ("[HIPBLASLT][", RecordKind::Lt),
+    ("I! cuBLAS", RecordKind::CublasHeader),
+    ("i!", RecordKind::CublasBody),
+    ("MKL_VERBOSE", RecordKind::Mkl),
+    ("dnn_verbose,", RecordKind::OneDnn),
+    ("dnnl_verbose,", RecordKind::OneDnn),
+    ("rocblas-bench", RecordKind::RocblasBench),
+    ("hipblaslt-bench", RecordKind::HipblasLtBench),
+    ("rocblas_", RecordKind::RocblasTrace),
+    ("rocblas_function", RecordKind::Profile),
+    ("function:", RecordKind::Profile),
+    ("function\":", RecordKind::Profile),
+    ("TunableOp_", RecordKind::TunableOp),
+    ("when calling", RecordKind::TorchError),
+    ("AUTOTUNE", RecordKind::Autotune),
 ];
 
-pub struct Marks([Finder<'static>; MARKS.len()]);
+pub struct RecordFinder([Finder<'static>; MARKS.len()]);
 
-impl Marks {
+impl RecordFinder {
     pub fn new() -> Self {
         Self(MARKS.map(|(mark, _)| Finder::new(mark)))
     }
 
     /// In their order on the line. Writers that share a stream can leave several records on one.
-    pub fn find(&self, line: &str) -> SmallVec<[(usize, Syntax); 2]> {
+    pub fn find(&self, line: &str) -> SmallVec<[(usize, RecordKind); 2]> {
         let mut found = SmallVec::<[_; 2]>::new();
         for (finder, (mark, syntax)) in self.0.iter().zip(MARKS) {
             let start = |at| start(line, at, mark, syntax);
@@ -65,16 +65,16 @@ impl Marks {
 }
 
 /// Where the record begins, if the mark at `at` is one's.
-fn start(line: &str, at: usize, mark: &str, syntax: Syntax) -> Option<usize> {
+fn start(line: &str, at: usize, mark: &str, syntax: RecordKind) -> Option<usize> {
     let after = &line[at + mark.len()..];
     match syntax {
         // Keys may come in any order.
-        Syntax::Profile => {
+        RecordKind::Profile => {
             let before = line.as_bytes()[..at].iter().enumerate().rev().take(1024);
             let brace = before.take_while(|(_, byte)| **byte != b'}').find(|(_, byte)| **byte == b'{');
             brace.map(|(brace, _)| brace).or(mark.starts_with("rocblas").then_some(at))
         }
-        Syntax::RocblasTrace => {
+        RecordKind::RocblasTrace => {
             let mut rest = after.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_').chars();
             let is_value = line[..at].trim_end_matches([' ', '"', '\'']).ends_with("function:");
             (rest.next() == Some(',') && !is_value).then_some(at)

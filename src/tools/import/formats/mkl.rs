@@ -2,7 +2,7 @@
 
 use super::error::RecordError;
 use super::fields::{blas_type, count, transpose, value};
-use super::{Format, Found, Reading};
+use super::{LogFormat, ParseResult, ParsedCall};
 use crate::gemm::{ElementType, Math, Named, Signature, Transpose};
 use crate::tools::import::call::{Batch, LoggedCall, Shape};
 
@@ -13,7 +13,7 @@ const STRIDED: &str = "transa transb m n k - a lda stridea b ldb strideb - c ldc
 const PACKED: &str = "transa transb m n k a lda b ldb - c ldc";
 const GROUPED: &str = "transa transb m n k - - lda - ldb - - ldc groups count";
 
-pub fn read(record: &str) -> Reading {
+pub fn read(record: &str) -> ParseResult {
     let Some((routine, rest)) = record.trim_start_matches("MKL_VERBOSE").split_once('(') else {
         return if record.contains("GEMM") { Err(RecordError::Missing("(".into())) } else { Ok(None) };
     };
@@ -94,7 +94,7 @@ pub fn read(record: &str) -> Reading {
         call.math = Math::ThreeM;
     }
     let is_packed = call.shapes[0].ld.contains(&None);
-    let mut found = Found::new(Format::Mkl, call);
+    let mut found = ParsedCall::new(LogFormat::Mkl, call);
     found.assume([
         (true, "MKL logs neither alpha nor beta: taken as 1 and 0"),
         (order == INTEGER, "the offsets of an integer product are taken as 0"),

@@ -31,7 +31,7 @@ use std::borrow::Cow;
 
 /// Among formats that can hold the same call, the one that says most about it comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Format {
+pub enum LogFormat {
     CublasLt,
     CublasLtApi,
     /// A call that cuBLAS passed down to cuBLASLt.
@@ -52,7 +52,7 @@ pub enum Format {
     Table,
 }
 
-impl Format {
+impl LogFormat {
     pub fn name(self) -> &'static str {
         match self {
             Self::CublasLt | Self::CublasInLt => "cuBLASLt",
@@ -74,8 +74,8 @@ impl Format {
         }
     }
 
-    /// The first of the formats that record the same calls.
-    pub fn first_twin(self) -> Self {
+    /// The first of the formats that can record the same calls as this one.
+    pub fn family(self) -> Self {
         match self {
             Self::CublasLtApi => Self::CublasLt,
             Self::Cublas => Self::CublasInLt,
@@ -84,21 +84,21 @@ impl Format {
         }
     }
 
-    pub fn is_twin_of(self, other: Self) -> bool {
-        self != other && self.first_twin() == other.first_twin()
+    pub fn overlaps(self, other: Self) -> bool {
+        self != other && self.family() == other.family()
     }
 
     /// Whether one call of a program may be logged in both formats, of which `self` is the later.
     pub fn repeats(self, earlier: Self) -> bool {
         match self {
             Self::TunableOp | Self::TorchError => earlier < Self::Mkl,
-            _ => self.is_twin_of(earlier),
+            _ => self.overlaps(earlier),
         }
     }
 }
 
-pub struct Found {
-    pub format: Format,
+pub struct ParsedCall {
+    pub format: LogFormat,
     pub call: LoggedCall,
     /// `None` if the format does not count.
     pub count: Option<u64>,
@@ -107,12 +107,12 @@ pub struct Found {
     pub lacks: Option<RecordError>,
 }
 
-impl Found {
-    fn new(format: Format, call: LoggedCall) -> Self {
+impl ParsedCall {
+    fn new(format: LogFormat, call: LoggedCall) -> Self {
         Self { format, call, count: Some(1), assumed: SmallVec::new(), lacks: None }
     }
 
-    fn uncounted(format: Format, call: LoggedCall) -> Self {
+    fn uncounted(format: LogFormat, call: LoggedCall) -> Self {
         Self { count: None, ..Self::new(format, call) }
     }
 
@@ -124,24 +124,24 @@ impl Found {
 
 /// What is known of a call that was not read, by which it may be found in another format.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Clue {
-    pub format: Format,
+pub struct PartialCall {
+    pub format: LogFormat,
     pub sizes: Option<[usize; 3]>,
 }
 
-pub struct Unread {
+pub struct UnreadCall {
     pub why: RecordError,
     pub count: u64,
-    pub clue: Option<Clue>,
+    pub partial: Option<PartialCall>,
 }
 
-impl From<RecordError> for Unread {
+impl From<RecordError> for UnreadCall {
     fn from(why: RecordError) -> Self {
-        Self { why, count: 1, clue: None }
+        Self { why, count: 1, partial: None }
     }
 }
 
-pub type Record = Result<Found, Unread>;
+pub type RecordResult = Result<ParsedCall, UnreadCall>;
 
-/// `None` for a record that is no GEMM call. An error says why a call could not be read.
-type Reading = Result<Option<Found>, RecordError>;
+/// `None` for a record that is not a GEMM call. An error says why a call could not be read.
+type ParseResult = Result<Option<ParsedCall>, RecordError>;

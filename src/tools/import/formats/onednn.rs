@@ -2,10 +2,10 @@
 
 use super::error::RecordError;
 use super::fields::{count, dimensions, epilogue, factor, torch_type, value};
-use super::strided::{Tensor, output_sizes, product};
-use super::{Format, Found, Reading, assumed};
+use super::strided::{StridedTensor, output_sizes, product};
+use super::{LogFormat, ParseResult, ParsedCall, assumed};
 use crate::gemm::{Block, Compute, ElementType, Epilogue, Signature};
-use crate::tools::import::call::Factor;
+use crate::tools::import::call::FiniteScalar;
 
 /// The columns from the primitive's name on, if the line executes a product. Versions differ only in those before.
 pub fn columns(record: &str) -> Option<Vec<&str>> {
@@ -48,11 +48,11 @@ impl<'a> Descriptor<'a> {
         (order.len() == rank && (0..rank).all(|dimension| order.contains(&dimension))).then_some(order)
     }
 
-    fn tensor(&self, sizes: Vec<usize>) -> Tensor {
+    fn tensor(&self, sizes: Vec<usize>) -> StridedTensor {
         match (self.order(sizes.len()), &self.strides) {
-            (Some(_), Some(strides)) => Tensor { sizes, strides: strides.clone() },
-            (Some(order), None) => Tensor::dense(sizes, order.into_iter()),
-            (None, _) => Tensor::row_major(sizes),
+            (Some(_), Some(strides)) => StridedTensor { sizes, strides: strides.clone() },
+            (Some(order), None) => StridedTensor::dense(sizes, order.into_iter()),
+            (None, _) => StridedTensor::row_major(sizes),
         }
     }
 }
@@ -62,7 +62,7 @@ fn element(name: &str) -> Option<ElementType> {
     torch_type(&name.strip_prefix('s').map_or(name.into(), |bits| format!("i{bits}")))
 }
 
-pub fn read(record: &str) -> Reading {
+pub fn read(record: &str) -> ParseResult {
     let Some(columns) = columns(record) else { return Ok(None) };
     let [primitive, _, direction, descriptors, attributes, _, problem, _time, ..] = columns[..] else {
         return Err(RecordError::Malformed("the line has too few columns; is it cut short?"));
@@ -96,7 +96,7 @@ pub fn read(record: &str) -> Reading {
         _ => None,
     };
     let rank = tensors[2].sizes.len();
-    let mut found = product(Format::OneDnn, Signature::new(a, Some(b), Some(c), compute), tensors)?;
+    let mut found = product(LogFormat::OneDnn, Signature::new(a, Some(b), Some(c), compute), tensors)?;
     found.assume([
         (operands.iter().any(|it| it.order(rank).is_none()), "a blocked or flattened format is taken as row-major"),
         (primitive == "gemm_api", "oneDNN's GEMM functions log neither ldc nor offsets: taken as tight and 0"),
@@ -111,7 +111,11 @@ pub fn read(record: &str) -> Reading {
 }
 
 /// `mb7ic3oc5`, in which any height and width are more input channels. It leaves the operands as A, B and C.
-fn inner_product(problem: &str, direction: &str, operands: &mut [Descriptor; 3]) -> Result<[Tensor; 3], RecordError> {
+fn inner_product(
+    problem: &str,
+    direction: &str,
+    operands: &mut [Descriptor; 3],
+) -> Result<[StridedTensor; 3], RecordError> {
     let size = |name: &str| {
         let digits = problem.split_once(name).map(|(_, rest)| rest.split(char::is_alphabetic).next().unwrap_or(""));
         digits.map(|digits| value(name, digits, count)).transpose()
@@ -138,8 +142,8 @@ fn inner_product(problem: &str, direction: &str, operands: &mut [Descriptor; 3])
 }
 
 /// The attributes hold alpha as a scale, and beta and the activation as post-ops.
-fn apply(found: &mut Found, attributes: &str, bias: Option<Descriptor>, rank: usize) {
-    let (mut alpha, mut beta, mut activation) = (Some(Factor::ONE), Some(Factor::ZERO), "");
+fn apply(found: &mut ParsedCall, attributes: &str, bias: Option<Descriptor>, rank: usize) {
+    let (mut alpha, mut beta, mut activation) = (Some(FiniteScalar::ONE), Some(FiniteScalar::ZERO), "");
     let mut left_out = Vec::new();
     let per_column = 1_usize.checked_shl(rank as u32 - 1).unwrap_or(0).to_string();
     let is_integer = found.call.signature.c.is_integer();
@@ -157,7 +161,7 @@ fn apply(found: &mut Found, attributes: &str, bias: Option<Descriptor>, rank: us
                 ("scales", ["wei", mask] | ["wei", mask, "f32"]) if *mask == per_column && !is_integer => {
                     found.call.blocks.0[1] = Some(Block::ROW);
                 }
-                ("post-ops", ["sum"]) if activation.is_empty() => beta = Some(Factor::ONE),
+                ("post-ops", ["sum"]) if activation.is_empty() => beta = Some(FiniteScalar::ONE),
                 ("post-ops", ["sum", scale]) if activation.is_empty() => beta = factor(scale, None),
                 ("post-ops", [kind @ ("eltwise_relu" | "eltwise_gelu_tanh" | "eltwise_gelu_erf")])
                     if activation.is_empty() =>
@@ -178,7 +182,7 @@ fn apply(found: &mut Found, attributes: &str, bias: Option<Descriptor>, rank: us
     let assumptions = [
         (alpha.is_none(), assumed::NO_ALPHA),
         (beta.is_none(), assumed::NO_BETA),
-        (call.has_lone_scales(), assumed::SCALES),
+        (call.has_only_tensor_scales(), assumed::SCALES),
         (call.epilogue != fused, assumed::OTHER_EPILOGUE),
         (bias.is_some() != has_bias, "a bias that is not one value for each column is left out"),
         (bias.is_some_and(|bias| bias.element != call.signature.bias()), assumed::BIAS_TYPE),

@@ -1,29 +1,29 @@
 //! Hands each record of a log to its format's reader, and keeps the records that take several lines.
 
-use super::amd_tests::Document;
+use super::amd_tests::TestFile;
 use super::inductor::Autotune;
-use super::marks::{Marks, Syntax, looks_like_a_call};
+use super::marks::{RecordFinder, RecordKind, looks_like_a_call};
 use super::table::Table;
-use super::wrapped::{Open, is_closed};
-use super::{Record, RecordError, Unread};
+use super::wrapped::{OpenRecord, is_closed};
+use super::{RecordError, RecordResult, UnreadCall};
 use super::{amd_bench, amd_profile, cublas, lt, mkl, onednn, rocblas_trace, torch_error, tunable};
 use crate::tools::import::text::Line;
 
 pub struct Reader<'a> {
     /// Takes each call, with the number of the line where it began.
-    report: &'a mut dyn FnMut(u64, Record),
-    marks: Marks,
-    open: Option<Open>,
-    cublas: cublas::Pending,
+    report: &'a mut dyn FnMut(u64, RecordResult),
+    marks: RecordFinder,
+    open: Option<OpenRecord>,
+    cublas: cublas::Parser,
     autotune: Option<Autotune>,
-    tests: Option<Document>,
+    tests: Option<TestFile>,
     table: Option<Table>,
     rocblas_allows_xf32: bool,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(report: &'a mut dyn FnMut(u64, Record)) -> Self {
-        let (marks, cublas) = (Marks::new(), cublas::Pending::default());
+    pub fn new(report: &'a mut dyn FnMut(u64, RecordResult)) -> Self {
+        let (marks, cublas) = (RecordFinder::new(), cublas::Parser::default());
         Self { report, marks, open: None, cublas, autotune: None, tests: None, table: None, rocblas_allows_xf32: false }
     }
 
@@ -37,17 +37,17 @@ impl<'a> Reader<'a> {
         if line.too_long {
             self.close(None);
             let why = RecordError::Malformed("the line is longer than 1 MiB");
-            return (self.report)(number, Err(Unread { count: u64::from(!marks.is_empty()), ..why.into() }));
+            return (self.report)(number, Err(UnreadCall { count: u64::from(!marks.is_empty()), ..why.into() }));
         }
         if marks.is_empty() && self.open.as_mut().is_some_and(|open| open.add(text)) {
-            if self.open.as_ref().is_some_and(Open::is_closed) {
+            if self.open.as_ref().is_some_and(OpenRecord::is_closed) {
                 self.close(None);
             }
             return;
         }
         let is_number = text.parse::<u64>().is_ok();
         self.close(is_number.then_some("a number alone on the line after a command is taken as no part of it"));
-        if marks.iter().all(|(_, syntax)| *syntax == Syntax::Profile)
+        if marks.iter().all(|(_, syntax)| *syntax == RecordKind::Profile)
             && self.tests.as_mut().is_some_and(|it| it.add(text))
         {
             return;
@@ -62,7 +62,7 @@ impl<'a> Reader<'a> {
         }
         for (index, &(start, syntax)) in marks.iter().enumerate() {
             // The rest of a TunableOp row may say the same again, as hipBLASLt would.
-            if syntax == Syntax::TunableOp {
+            if syntax == RecordKind::TunableOp {
                 return self.record(syntax, number, "", text, None);
             }
             let (margin, next) = (if index == 0 { &text[..start] } else { "" }, marks.get(index + 1));
@@ -70,7 +70,7 @@ impl<'a> Reader<'a> {
             if next.is_some() || is_closed(syntax, record) {
                 self.record(syntax, number, margin, record, None);
             } else if line.ended {
-                self.open = Some(Open::new(syntax, number, margin, record, text.chars().count()));
+                self.open = Some(OpenRecord::new(syntax, number, margin, record, text.chars().count()));
             } else {
                 self.record(syntax, number, margin, record, Some("the last line has no line end: taken to be whole"));
             }
@@ -95,7 +95,7 @@ impl<'a> Reader<'a> {
         if is_taken {
             return;
         }
-        if let Some(tests) = Document::begin(text, number) {
+        if let Some(tests) = TestFile::begin(text, number) {
             self.tests = Some(tests);
         } else if looks_like_a_call(text) {
             let why = RecordError::Malformed("the line has a GEMM call's arguments, but not the beginning of a record");
@@ -126,34 +126,34 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// `doubt` is about the end of a command. The other formats have something after the last value that matters.
-    fn record(&mut self, syntax: Syntax, number: u64, margin: &str, text: &str, doubt: Option<&'static str>) {
+    /// `doubt` says why a bench command may be truncated. Other formats have a terminator, so it is ignored for them.
+    fn record(&mut self, syntax: RecordKind, number: u64, margin: &str, text: &str, doubt: Option<&'static str>) {
         // A table ends where a log begins.
         self.table = None;
         let reading = match syntax {
-            Syntax::Lt => lt::read(text),
-            Syntax::Mkl => mkl::read(text),
-            Syntax::OneDnn => onednn::read(text),
-            Syntax::RocblasBench => amd_bench::read_rocblas(text),
-            Syntax::HipblasLtBench => amd_bench::read_hipblaslt(text),
-            Syntax::Profile => amd_profile::read(text),
-            Syntax::TunableOp => tunable::read(text),
-            Syntax::TorchError => torch_error::read(text),
-            Syntax::RocblasTrace => {
+            RecordKind::Lt => lt::read(text),
+            RecordKind::Mkl => mkl::read(text),
+            RecordKind::OneDnn => onednn::read(text),
+            RecordKind::RocblasBench => amd_bench::read_rocblas(text),
+            RecordKind::HipblasLtBench => amd_bench::read_hipblaslt(text),
+            RecordKind::Profile => amd_profile::read(text),
+            RecordKind::TunableOp => tunable::read(text),
+            RecordKind::TorchError => torch_error::read(text),
+            RecordKind::RocblasTrace => {
                 self.rocblas_allows_xf32 = rocblas_trace::sets_xf32(text).unwrap_or(self.rocblas_allows_xf32);
                 rocblas_trace::read(text)
             }
-            Syntax::Autotune => {
+            RecordKind::Autotune => {
                 let is_mixed = self.autotune.is_some();
                 self.close_autotune();
                 self.autotune = Autotune::begin(text, number);
                 return self.autotune.iter_mut().for_each(|autotune| autotune.is_mixed = is_mixed);
             }
-            Syntax::CublasHeader => {
+            RecordKind::CublasHeader => {
                 self.cublas.abandon().into_iter().for_each(|(began, unread)| (self.report)(began, Err(unread)));
                 return self.cublas.begin(text, number);
             }
-            Syntax::CublasBody => {
+            RecordKind::CublasBody => {
                 return self.cublas.add(text, number).into_iter().for_each(|(began, it)| (self.report)(began, it));
             }
         };
@@ -161,7 +161,7 @@ impl<'a> Reader<'a> {
         match reading {
             Ok(None) => {}
             Ok(Some(mut found)) => {
-                if syntax == Syntax::RocblasTrace && self.rocblas_allows_xf32 {
+                if syntax == RecordKind::RocblasTrace && self.rocblas_allows_xf32 {
                     found.call.allow_tf32();
                     found.assume([(true, "rocBLAS's trace names no handles: a math mode is taken to hold for all")]);
                 }
@@ -169,27 +169,27 @@ impl<'a> Reader<'a> {
                 found.assume([(repeats.is_some(), "the number before a call is its count, from `uniq -c`")]);
                 found.assumed.extend(doubt.filter(|_| syntax.is_command()).map(Into::into));
                 if let Some(why) = found.lacks.take() {
-                    (self.report)(number, Err(Unread { count: repeats.unwrap_or(1), ..why.into() }));
+                    (self.report)(number, Err(UnreadCall { count: repeats.unwrap_or(1), ..why.into() }));
                 }
                 (self.report)(number, Ok(found));
             }
             Err(why) => {
-                let (clue, calls) = match syntax {
-                    Syntax::Lt => (lt::clue(text), None),
-                    Syntax::RocblasBench | Syntax::HipblasLtBench => (amd_bench::clue(text), None),
-                    Syntax::RocblasTrace => (rocblas_trace::clue(text), None),
-                    Syntax::Profile => (amd_profile::clue(text), amd_profile::calls(text)),
+                let (partial, calls) = match syntax {
+                    RecordKind::Lt => (lt::partial(text), None),
+                    RecordKind::RocblasBench | RecordKind::HipblasLtBench => (amd_bench::partial(text), None),
+                    RecordKind::RocblasTrace => (rocblas_trace::partial(text), None),
+                    RecordKind::Profile => (amd_profile::partial(text), amd_profile::calls(text)),
                     _ => (None, None),
                 };
-                (self.report)(number, Err(Unread { why, count: calls.or(repeats).unwrap_or(1), clue }));
+                (self.report)(number, Err(UnreadCall { why, count: calls.or(repeats).unwrap_or(1), partial }));
             }
         }
     }
 }
 
-/// Logs are commonly passed around as the output of `sort | uniq -c`. Only before a command is a count that has lost
-/// its padding likelier than a rank.
-fn count_of_uniq(margin: &str, syntax: Syntax) -> Option<u64> {
+/// Logs are commonly passed around as the output of `sort | uniq -c`. A number without uniq's padding is more likely
+/// a process's rank, unless it comes before a bench command.
+fn count_of_uniq(margin: &str, syntax: RecordKind) -> Option<u64> {
     // After the number comes the beginning of the record's first word: a path, or `one` of `onednn`.
     let (padded, _) = margin.rsplit_once(' ')?;
     let count = padded.trim().parse::<u32>().ok().filter(|count| (1..1_000_000_000).contains(count))?;

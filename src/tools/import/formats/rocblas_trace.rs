@@ -1,9 +1,9 @@
-//! rocBLAS's trace: the routine's name and its arguments in order, apart by commas.
+//! rocBLAS's trace: the routine's name and its arguments in order, separated by commas.
 
 use super::amd_arguments::{rocblas, routine};
 use super::error::RecordError;
 use super::fields::{Fields, count};
-use super::{Clue, Format, Reading};
+use super::{LogFormat, ParseResult, PartialCall};
 use crate::tools::import::call::Batch;
 
 /// A complex scalar has a comma within its brackets.
@@ -38,7 +38,7 @@ pub fn sets_xf32(record: &str) -> Option<bool> {
     Some(mode.starts_with('1') || mode.contains("xf32"))
 }
 
-pub fn read(record: &str) -> Reading {
+pub fn read(record: &str) -> ParseResult {
     let cells = cells(record);
     // Messages and stack traces name the routines too.
     let (Some((_, kind)), Some(1)) = (routine(cells[0]), cells.get(1).map(|transpose| transpose.len())) else {
@@ -55,7 +55,7 @@ pub fn read(record: &str) -> Reading {
         return Err(RecordError::Malformed("the trace has an unexpected number of arguments; is the line cut short?"));
     }
     let fields: Fields = names.iter().chain(optional).copied().zip(values.iter().copied()).collect();
-    let Some(mut found) = rocblas(Format::RocblasTrace, cells[0], &fields)? else { return Ok(None) };
+    let Some(mut found) = rocblas(LogFormat::RocblasTrace, cells[0], &fields)? else { return Ok(None) };
     let output = fields.get(&["d"]).or(fields.get(&["c"]));
     found.call.out_of_place |= output != fields.get(&["c"]);
     if found.call.batch != Batch::Pointers {
@@ -64,8 +64,8 @@ pub fn read(record: &str) -> Reading {
     Ok(Some(found))
 }
 
-pub fn clue(record: &str) -> Option<Clue> {
+pub fn partial(record: &str) -> Option<PartialCall> {
     let cells = cells(record);
     let [m, n, k] = [3, 4, 5].map(|at| count(cells.get(at)?));
-    Some(Clue { format: Format::RocblasTrace, sizes: Some([m?, n?, k?]) })
+    Some(PartialCall { format: LogFormat::RocblasTrace, sizes: Some([m?, n?, k?]) })
 }

@@ -1,18 +1,18 @@
 //! A product of tensors that are given by sizes and strides, as frameworks describe them.
 
 use super::error::RecordError;
-use super::{Format, Found};
+use super::{LogFormat, ParsedCall};
 use crate::gemm::{Layout, Signature, Transpose};
 use crate::tools::import::call::{Batch, LoggedCall, Shape};
 
 /// Its last two dimensions are a matrix, and any before them are the batch.
 #[derive(Clone)]
-pub struct Tensor {
+pub struct StridedTensor {
     pub sizes: Vec<usize>,
     pub strides: Vec<usize>,
 }
 
-impl Tensor {
+impl StridedTensor {
     /// `order` lists the dimensions from the outermost to the innermost.
     pub fn dense(sizes: Vec<usize>, order: impl DoubleEndedIterator<Item = usize>) -> Self {
         let (mut strides, mut stride) = (vec![0; sizes.len()], 1_usize);
@@ -47,7 +47,7 @@ impl Tensor {
         }
     }
 
-    /// The one stride that leads through a batch of these sizes, if there is one.
+    /// The constant stride between the matrices of a batch of these sizes, if there is one.
     fn batch_stride(&self, batch: &[usize]) -> Option<usize> {
         let stride = |at: usize| if self.sizes[at] == 1 { 0 } else { self.strides[at] };
         let used: Vec<_> = (0..batch.len()).filter(|at| batch[*at] > 1).collect();
@@ -67,14 +67,18 @@ pub fn output_sizes(a: &[usize], b: &[usize]) -> Result<Vec<usize>, RecordError>
 }
 
 /// The row-major call that multiplies the first two tensors into the third, whose sizes are [`output_sizes`].
-pub fn product(format: Format, signature: Signature, tensors: [Tensor; 3]) -> Result<Found, RecordError> {
+pub fn product(
+    format: LogFormat,
+    signature: Signature,
+    tensors: [StridedTensor; 3],
+) -> Result<ParsedCall, RecordError> {
     let (Some((batch, &[m, n])), Some(&k)) = (tensors[2].sizes.split_last_chunk(), tensors[0].sizes.last()) else {
-        return Err(RecordError::Malformed("the output is no matrix"));
+        return Err(RecordError::Malformed("the output is not a matrix"));
     };
     if tensors.iter().any(|tensor| tensor.strides.len() != batch.len() + 2) {
         return Err(RecordError::Malformed("the strides do not fit the sizes"));
     }
-    let storage = tensors.each_ref().map(Tensor::storage);
+    let storage = tensors.each_ref().map(StridedTensor::storage);
     let [(transa, lda), (transb, ldb), (transc, ldc)] = storage.map(Option::unwrap_or_default);
     let count = batch.iter().fold(1_usize, |count, size| count.saturating_mul(*size));
     let mut call =
@@ -82,10 +86,10 @@ pub fn product(format: Format, signature: Signature, tensors: [Tensor; 3]) -> Re
     call.layouts = [Layout::Row, Layout::Row, if transc == Transpose::N { Layout::Row } else { Layout::Col }];
     let strides = tensors.each_ref().map(|tensor| tensor.batch_stride(batch));
     call.batch = Batch::Strided(strides);
-    let mut found = Found::new(format, call);
+    let mut found = ParsedCall::new(format, call);
     found.assume([
         (storage.contains(&None), "a matrix with neither contiguous rows nor contiguous columns is taken as tight"),
-        (strides.contains(&None), "a batch that no single stride leads through is taken as tight"),
+        (strides.contains(&None), "a batch whose matrices have no constant stride is taken as tight"),
     ]);
     Ok(found)
 }

@@ -3,9 +3,9 @@
 use super::amd_arguments;
 use super::error::RecordError;
 use super::fields::{Fields, compute_for, factor, torch_type, transpose};
-use super::{Format, Found, Record, Unread, assumed};
+use super::{LogFormat, ParsedCall, RecordResult, UnreadCall, assumed};
 use crate::gemm::{Block, Blocks, ElementType, Epilogue, Layout, Signature, Transpose};
-use crate::tools::import::call::{Batch, Factor, LoggedCall, Shape};
+use crate::tools::import::call::{Batch, FiniteScalar, LoggedCall, Shape};
 
 /// Each column that is read, with its other names. Letter case, spaces and `_` do not matter.
 #[rustfmt::skip]
@@ -67,7 +67,7 @@ impl Table {
     }
 
     /// `None` for a line that is no row of shapes, such as a rule, a comment or a total.
-    pub fn row(&self, line: &str) -> Option<Record> {
+    pub fn row(&self, line: &str) -> Option<RecordResult> {
         let cells = cells(line, self.delimiter);
         let named = self.names.iter().zip(&cells).filter(|(_, cell)| !cell.is_empty());
         let fields: Fields = named.map(|(name, cell)| (&**name, &**cell)).collect();
@@ -88,10 +88,10 @@ impl Table {
             false => self.call(&fields),
         };
         let count = fields.get(&["calls"]).and_then(number).unwrap_or(1) as u64;
-        Some(found.map_err(|why| Unread { count, ..why.into() }))
+        Some(found.map_err(|why| UnreadCall { count, ..why.into() }))
     }
 
-    fn call(&self, fields: &Fields) -> Result<Found, RecordError> {
+    fn call(&self, fields: &Fields) -> Result<ParsedCall, RecordError> {
         let has_column = |name: &str| self.names.iter().any(|known| known == name);
         let is_blas = has_column("transa") || has_column("transb");
         let a = match has_column("dtype") {
@@ -121,7 +121,7 @@ impl Table {
         if is_on("scaleab")? {
             call.blocks = Blocks::both(Block::TENSOR);
         }
-        let mut found = Found::new(Format::Table, call);
+        let mut found = ParsedCall::new(LogFormat::Table, call);
         found.count = optional("calls")?.map(|calls| calls as u64);
         found.assume([
             (is_blas, "a table with transposes is taken as column-major, like BLAS"),
@@ -165,6 +165,6 @@ fn number(text: &str) -> Option<usize> {
         .ok()
 }
 
-fn scalar(text: &str) -> Option<Factor> {
+fn scalar(text: &str) -> Option<FiniteScalar> {
     factor(text, None)
 }

@@ -2,11 +2,11 @@
 
 use super::error::RecordError;
 use super::fields::{Fields, compute_for, count};
-use super::{Format, Found, Reading};
+use super::{LogFormat, ParseResult, ParsedCall};
 use crate::gemm::{Compute, ElementType, Signature, Transpose};
 use crate::tools::import::call::{LoggedCall, Shape};
 
-pub fn read(record: &str) -> Reading {
+pub fn read(record: &str) -> ParseResult {
     let rest = record.trim_start_matches("when calling").trim_start_matches([' ', '`']);
     let function = rest.split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
     if !function.ends_with("blasLtMatmul") && !function.to_ascii_lowercase().contains("gemm") {
@@ -31,7 +31,8 @@ pub fn read(record: &str) -> Reading {
     }
     let (a, c) = (fields.required(&["abcType", "abType"], element)?, fields.required(&["abcType", "cType"], element)?);
     let compute = compute_for(a, fields.required(&["computeType"], compute)?);
-    let mut found = Found::uncounted(Format::TorchError, LoggedCall::new(Signature { a, b: a, c, compute }, shape));
+    let mut found =
+        ParsedCall::uncounted(LogFormat::TorchError, LoggedCall::new(Signature { a, b: a, c, compute }, shape));
     found.assume([(true, "PyTorch's message has no scalars, bias or batch: taken as alpha 1, beta 0 and neither")]);
     Ok(Some(found))
 }

@@ -2,11 +2,11 @@
 
 use super::error::RecordError;
 use super::fields::{count, transpose, value};
-use super::{Format, Found, Reading, assumed};
+use super::{LogFormat, ParseResult, ParsedCall, assumed};
 use crate::gemm::{Block, Blocks, ElementType, Epilogue, Named, Signature};
 use crate::tools::import::call::{LoggedCall, Shape};
 
-pub fn read(line: &str) -> Reading {
+pub fn read(line: &str) -> ParseResult {
     // A spreadsheet may have saved it with another separator.
     let mut cells = line.split([',', ';', '\t']).map(|cell| cell.trim().trim_matches('"'));
     let (Some((before, types)), Some(parameters)) =
@@ -47,12 +47,12 @@ pub fn read(line: &str) -> Reading {
     if operator == "ScaledGemm" {
         call.blocks = Blocks::both(if word_after("rw") == Some("1") { Block::ROW } else { Block::TENSOR });
     }
-    let has_lone_scales = call.has_lone_scales();
-    let mut found = Found::uncounted(Format::TunableOp, call);
+    let has_only_tensor_scales = call.has_only_tensor_scales();
+    let mut found = ParsedCall::uncounted(LogFormat::TunableOp, call);
     found.assume([
         (true, "TunableOp records no scalars, strides or counts: taken as alpha 1, beta 0 and tight strides"),
         (after("ld").is_none(), assumed::NO_LD),
-        (has_lone_scales, assumed::SCALES),
+        (has_only_tensor_scales, assumed::SCALES),
     ]);
     Ok(Some(found))
 }

@@ -1,7 +1,7 @@
-//! Puts a record together again that a terminal, a mail program or a script's author has spread over several lines.
+//! Rejoins a record that a terminal, a mail program or a script's author has spread over several lines.
 
 use super::amd_bench::{is_option, takes_a_value};
-use super::marks::Syntax;
+use super::marks::RecordKind;
 use super::{amd_arguments, onednn};
 
 /// Far more than any record takes, and than any margin splits one into.
@@ -9,8 +9,8 @@ const MAX_BYTES: usize = 1 << 16;
 const MAX_LINES: usize = 64;
 
 /// A record that may go on in the next line. Only a line in which no record begins can continue it.
-pub struct Open {
-    pub syntax: Syntax,
+pub struct OpenRecord {
+    pub syntax: RecordKind,
     pub began: u64,
     /// What stood before it on its first line.
     pub margin: String,
@@ -21,34 +21,34 @@ pub struct Open {
     widths: Vec<usize>,
 }
 
-/// Whether the record has what ends it. A command has nothing of the kind.
-pub fn is_closed(syntax: Syntax, text: &str) -> bool {
+/// Whether the record has its format's terminator. A bench command has none.
+pub fn is_closed(syntax: RecordKind, text: &str) -> bool {
     let text = text.trim_end();
     match syntax {
-        Syntax::Lt => text.contains("stream=") || text.contains("][Info][") || text.contains("][Error]["),
-        Syntax::Mkl => text.contains(')'),
-        Syntax::Profile => text.contains('}'),
-        Syntax::CublasHeader => text.split_once("function").is_some_and(|(_, rest)| rest.contains('(')),
-        Syntax::CublasBody if text.contains("Process=") => text.ends_with("_MATH") || text.ends_with("REDUCTION"),
-        Syntax::CublasBody => {
+        RecordKind::Lt => text.contains("stream=") || text.contains("][Info][") || text.contains("][Error]["),
+        RecordKind::Mkl => text.contains(')'),
+        RecordKind::Profile => text.contains('}'),
+        RecordKind::CublasHeader => text.split_once("function").is_some_and(|(_, rest)| rest.contains('(')),
+        RecordKind::CublasBody if text.contains("Process=") => text.ends_with("_MATH") || text.ends_with("REDUCTION"),
+        RecordKind::CublasBody => {
             text.ends_with(|c: char| c == ')' || c.is_ascii_digit()) && !text.contains("HEX")
                 || text.ends_with(')')
                 || text.contains("Time:")
         }
-        Syntax::OneDnn => onednn::columns(text).is_none_or(|columns| columns.len() >= 8 && !columns[7].is_empty()),
-        Syntax::RocblasTrace => {
+        RecordKind::OneDnn => onednn::columns(text).is_none_or(|columns| columns.len() >= 8 && !columns[7].is_empty()),
+        RecordKind::RocblasTrace => {
             text.contains("atomics_") || text.split(',').next().and_then(amd_arguments::routine).is_none()
         }
-        Syntax::TorchError => {
+        RecordKind::TorchError => {
             text.contains('`') || text.split_once("scaleType").is_some_and(|(_, rest)| !rest.is_empty())
         }
-        Syntax::RocblasBench | Syntax::HipblasLtBench => false,
-        Syntax::TunableOp | Syntax::Autotune => true,
+        RecordKind::RocblasBench | RecordKind::HipblasLtBench => false,
+        RecordKind::TunableOp | RecordKind::Autotune => true,
     }
 }
 
-impl Open {
-    pub fn new(syntax: Syntax, began: u64, margin: &str, text: &str, width: usize) -> Self {
+impl OpenRecord {
+    pub fn new(syntax: RecordKind, began: u64, margin: &str, text: &str, width: usize) -> Self {
         Self { syntax, began, margin: margin.into(), text: text.into(), first: text.len(), widths: vec![width] }
     }
 
@@ -90,7 +90,7 @@ impl Open {
         let first = next.split([' ', '\t']).next().unwrap_or_default();
         let had_space = before.len() < self.text.len() || line.starts_with([' ', '\t']);
         let is_apart = match self.syntax {
-            Syntax::RocblasBench | Syntax::HipblasLtBench => {
+            RecordKind::RocblasBench | RecordKind::HipblasLtBench => {
                 let is_full = matches!(self.widths[..], [.., earlier, latest] if earlier == latest);
                 let is_tail = first == next && (takes_a_value(last) || (is_full && !had_space));
                 let ends_option = takes_a_value(&format!("{last}{first}"));
@@ -100,12 +100,12 @@ impl Open {
                 let is_one_option = last.chars().all(|c| c == '-') || ends_option;
                 had_space || (!is_one_option && (is_option(first) || takes_a_value(last)))
             }
-            Syntax::Lt => {
+            RecordKind::Lt => {
                 let has_value = last.rsplit('[').next().is_some_and(|pair| pair.contains('=') && !pair.ends_with('='));
                 let has_key = first.starts_with(char::is_alphabetic) && first.contains('=');
                 has_key && (has_value || last.ends_with(']'))
             }
-            Syntax::OneDnn => {
+            RecordKind::OneDnn => {
                 let begins_word =
                     ["src", "wei", "bia", "dst", "diff_", "attr-", "ld"].iter().any(|it| first.starts_with(it));
                 begins_word
@@ -113,7 +113,7 @@ impl Open {
                     && !last.ends_with("scales:")
                     && !last.ends_with("points:")
             }
-            Syntax::TorchError => {
+            RecordKind::TorchError => {
                 let is_number = |word: &str| word.trim_end_matches('.').parse::<u64>().is_ok();
                 had_space
                     || (is_number(last) != is_number(first) && !last.ends_with("mat"))

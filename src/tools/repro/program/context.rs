@@ -1,4 +1,4 @@
-//! What the templates of the calling conditions leave open: `registers.c`, `context.c`, `scratch.c` and `rehearsal.c`.
+//! Fills in the templates of the calling conditions: `registers.c`, `context.c`, `scratch.c` and `rehearsal.c`.
 
 use super::binding::Binding;
 use super::template::TemplateContext;

@@ -22,7 +22,7 @@ fn held_as(problem: &Problem, role: Role) -> ElementType {
     if problem.bits(role) < 8 { ElementType::U8 } else { problem.element(role) }
 }
 
-/// Some of the tensor's elements as a number of those that the program holds.
+/// Converts a count of the tensor's elements to a count of the type that [`held_as`] gives.
 fn held(problem: &Problem, role: Role, elements: usize) -> usize {
     if problem.bits(role) < 8 { problem.bytes(role, elements) } else { elements }
 }

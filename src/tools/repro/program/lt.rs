@@ -100,7 +100,7 @@ fn in_order(call: &CallText, order: Layout) -> String {
     format!("{text}{});\nif (status) return status;", call.code("status = offered(", Some(order)))
 }
 
-/// What `lt.c` leaves open.
+/// Sets the values and flags of the template `lt.c`.
 pub fn fill_context(binding: &Binding, context: &mut TemplateContext) {
     let attributes = &binding.constants().attributes;
     context.value("result_words", (attributes[&Attribute::HeuristicSize] as usize).div_ceil(8));

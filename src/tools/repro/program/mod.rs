@@ -30,8 +30,8 @@ use arguments::CallText;
 use binding::Binding;
 use template::TemplateContext;
 
-/// About how many calls a program makes in the hope of a failure that comes and goes.
-const PATIENT_CALLS: usize = 2000;
+/// About how many calls a program makes to catch an intermittent failure.
+const CALLS_IF_INTERMITTENT: usize = 2000;
 
 pub fn program(subject: &Subject, fault: &Fault) -> Result<String, NoProgram> {
     let profile = &subject.capabilities.profile;
@@ -134,7 +134,7 @@ fn fill_data(binding: &Binding, fault: &Fault, context: &mut TemplateContext) ->
     let has_gaps = |role: &Role| BufferLayout::new(problem, *role).segments.len() > 1;
     context.flag("sparse_output", has_gaps(&output.into()));
     let can_map = binding.capabilities.profile.is_on_device() && binding.protection.has_guard_pages();
-    context.flag("mapped", can_map && (may_be_a_death(fault.breach.clause) || operands.iter().any(has_gaps)));
+    context.flag("mapped", can_map && (may_be_a_crash(fault.breach.clause) || operands.iter().any(has_gaps)));
     Ok(())
 }
 
@@ -237,14 +237,14 @@ fn fill_checks(subject: &Subject, binding: &Binding, fault: &Fault, context: &mu
     let (point, clause) = (&fault.point, fault.breach.clause);
     let calls = Round::count(point) * point.callers * point.repeat;
     let problem_is_disturbed = point.problem.sms.is_some() || point.conditions.context == CallContext::CompetingKernel;
-    let comes_and_goes = matches!(clause, Clause::Stateless | Clause::Repeatable)
+    let is_intermittent = matches!(clause, Clause::Stateless | Clause::Repeatable)
         || point.callers > 1
         || problem_is_disturbed
         || point.conditions.context == CallContext::Signals;
     let affordable = (1e10 / (point.problem.volume() + 1.0)) as usize;
-    let attempts = if comes_and_goes { (PATIENT_CALLS.min(affordable) / calls).max(1) } else { 1 };
+    let attempts = if is_intermittent { (CALLS_IF_INTERMITTENT.min(affordable) / calls).max(1) } else { 1 };
     context.value("turns", attempts * point.guard.sides().len() * Round::count(point));
-    context.flag("patient", comes_and_goes);
+    context.flag("patient", is_intermittent);
     context.value("repeat", point.repeat);
     context.value("callers", point.callers);
     context.flag("concurrent", point.callers > 1);
@@ -262,8 +262,8 @@ fn fill_checks(subject: &Subject, binding: &Binding, fault: &Fault, context: &mu
     );
     context.flag("invalid", point.conditions.invalid.is_some());
     context.flag("repeatable", clause == Clause::Repeatable);
-    context.flag("watched", may_be_a_death(clause));
-    context.flag("lingers", may_be_a_death(clause) && !comes_and_goes);
+    context.flag("watched", may_be_a_crash(clause));
+    context.flag("lingers", may_be_a_crash(clause) && !is_intermittent);
 
     let timeout = Timeout::new(subject.timeout, &binding.capabilities.profile).of_first_call(&point.problem);
     context.value("timeout", timeout.as_secs_f64().ceil() as u32);
@@ -283,7 +283,7 @@ fn fill_checks(subject: &Subject, binding: &Binding, fault: &Fault, context: &mu
 }
 
 /// Whether a crash, an exit or a hang can be what broke the clause.
-fn may_be_a_death(clause: Clause) -> bool {
+fn may_be_a_crash(clause: Clause) -> bool {
     use Clause::{BadArguments, Completes, Empty, Reads, Stateless, Writes};
     matches!(clause, Reads | Writes | Completes | Empty | Stateless | BadArguments)
 }

@@ -89,7 +89,7 @@ fn tile_call(Tile { units, beta, .. }: Tile, problem: &Problem) -> String {
     )
 }
 
-/// What `plugin.c` leaves open.
+/// Sets the values and flags of the template `plugin.c`.
 pub fn fill_context(binding: &Binding, problem: &Problem, context: &mut TemplateContext) {
     context.value("abi", PLUGIN_HEADER);
     context.flag("tile", binding.tile.is_some());

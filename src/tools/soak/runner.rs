@@ -2,7 +2,7 @@
 //! decide whose turn it is.
 
 use super::load::{FEWEST_CALLS, Load};
-use super::watch::{CONTROL_CALLS, Inputs, Watch};
+use super::results::{CONTROL_CALLS, Inputs, LoadResults};
 use crate::gemm::ElementType;
 use crate::harness::{Halt, Recorder, Repeater, RunOptions, Supervisor, Target, lock};
 use crate::oracle::Round;
@@ -11,34 +11,34 @@ use crate::vendor::Route;
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-/// It is up to date after each burst, and is never locked for long.
+/// A target's counts over all its loads. They are updated after each burst, and never locked for long.
 #[derive(Clone, Default)]
 pub struct Totals {
     pub verified: u64,
     /// Those of them that broke a `must`, whether or not that was expected.
     pub wrong: u64,
     pub operations: f64,
-    /// While the worker had calls to make.
+    /// The time for which the worker had calls to make.
     pub busy: Duration,
     /// It ended the soak, for `--fail-fast`.
     pub failed_fast: bool,
-    pub failures: Vec<Failure>,
+    pub failures: Vec<FailedLoad>,
     /// Why a call could not be made, the first time that it lacked a resource.
     pub shortage: Option<String>,
 }
 
 /// A load whose verdict is `fail`.
 #[derive(Clone)]
-pub struct Failure {
+pub struct FailedLoad {
     pub id: String,
     pub input: ElementType,
-    /// The gravest.
+    /// The most severe one.
     pub breach: Breach,
     /// How many of its outputs were wrong.
     pub wrong: u64,
 }
 
-pub struct Station<'a> {
+pub struct LoadRunner<'a> {
     pub target: &'a Target,
     pub loads: Vec<Load>,
     pub recorder: &'a Recorder<'a>,
@@ -49,7 +49,7 @@ pub struct Station<'a> {
     totals: Mutex<Totals>,
 }
 
-impl<'a> Station<'a> {
+impl<'a> LoadRunner<'a> {
     pub fn new(
         target: &'a Target,
         loads: Vec<Load>,
@@ -85,39 +85,40 @@ impl<'a> Station<'a> {
         };
         let (problem, stop, turn_began) = (&point.problem, self.recorder.stop, Instant::now());
         let data = Round::new(&point, self.options.seed, round);
-        repeater.stage(&point, route, data, load.most.min(calls_left), self.target.record.device.is_some())?;
-        let (mut standard, mut calls, mut shortest) = (None, FEWEST_CALLS, None);
+        repeater.stage(&point, route, data, load.max_calls.min(calls_left), self.target.record.device.is_some())?;
+        let (mut golden, mut calls, mut shortest) = (None, FEWEST_CALLS, None);
         loop {
             let began = Instant::now();
             let (busy, performed) = repeater.repeat(calls.min(calls_left));
             calls_left = calls_left.saturating_sub(calls);
             let is_over = || stop.is_set() || Instant::now() >= until || calls_left == 0;
-            let mut held = load.watch();
-            let Some(watch) = held.as_mut() else { return performed.map(|()| turn_began.elapsed()) };
-            let (before, was_clean, was_steady) =
-                ((watch.verified, watch.wrong), watch.incidents.is_empty(), watch.unsteady == 0);
-            watch.check(repeater, problem, inputs, &mut standard, is_over);
+            let mut held = load.results();
+            let Some(results) = held.as_mut() else { return performed.map(|()| turn_began.elapsed()) };
+            let (before, was_clean, was_repeatable) =
+                ((results.verified, results.wrong), results.incidents.is_empty(), results.unrepeatable == 0);
+            results.check(repeater, problem, inputs, &mut golden, is_over);
             let shortest = *shortest.get_or_insert_with(|| turn_began.elapsed());
-            watch.seen.nanos += busy.as_nanos() as u64;
+            results.seen.nanos += busy.as_nanos() as u64;
             if round == 0 && inputs == Inputs::Own {
-                watch.seen.digest = standard.as_ref().map(|standard| standard.digest);
+                results.seen.digest = golden.as_ref().map(|golden| golden.digest);
             }
-            let fails = self.note_failure(load, watch);
-            self.count(watch, before, problem.volume(), busy);
-            if let Some(incident) = watch.incidents.first().filter(|_| was_clean) {
+            let fails = self.note_failure(load, results);
+            self.count(results, before, problem.volume(), busy);
+            if let Some(incident) = results.incidents.first().filter(|_| was_clean) {
                 (self.say)(format!("{}: {}: {incident}", self.target.record.name, load.id));
             }
 
             // A failure is recorded at the end of its turn, so that a kill loses little, and the other loads go on.
-            if watch.has_no_more_to_tell() || (fails && (is_over() || self.options.fail_fast)) {
-                held.take().into_iter().for_each(|watch| self.record(load, &watch));
+            if results.is_finished() || (fails && (is_over() || self.options.fail_fast)) {
+                held.take().into_iter().for_each(|results| self.record(load, &results));
             }
             if fails && self.options.fail_fast {
                 self.totals().failed_fast = true;
                 stop.set();
             }
             // The first difference ends the turn, so that the control follows at once.
-            let is_over = is_over() || (was_steady && held.as_ref().is_some_and(|watch| watch.unsteady > 0));
+            let is_over =
+                is_over() || (was_repeatable && held.as_ref().is_some_and(|results| results.unrepeatable > 0));
             if held.is_none() || performed.is_err() || is_over {
                 return performed.map(|()| shortest);
             }
@@ -126,66 +127,67 @@ impl<'a> Station<'a> {
                 long if long > self.burst * 4 => calls / 2,
                 _ => calls,
             }
-            .clamp(FEWEST_CALLS, load.most);
+            .clamp(FEWEST_CALLS, load.max_calls);
         }
     }
 
-    /// Adds what only the caller has seen of a load.
-    pub fn blame(&self, load: &Load, breach: Breach) {
-        if let Some(watch) = load.watch().as_mut() {
-            watch.seen.add(breach);
-            self.note_failure(load, watch);
+    /// Adds a breach that the caller observed itself, such as a hang.
+    pub fn add_breach(&self, load: &Load, breach: Breach) {
+        if let Some(results) = load.results().as_mut() {
+            results.seen.add(breach);
+            self.note_failure(load, results);
         }
     }
 
     /// Records a load, unless that has been done. One with no result is recorded only as the given skip.
     pub fn close(&self, load: &Load, untried: Option<Skip>) {
-        let watch = load.watch().take().and_then(|watch| match watch.verified > 0 || !watch.seen.breaches.is_empty() {
-            true => Some(watch),
-            false => untried.map(Watch::skipped),
-        });
-        watch.into_iter().for_each(|watch| self.record(load, &watch));
+        let results =
+            load.results().take().and_then(|results| match results.verified > 0 || !results.seen.breaches.is_empty() {
+                true => Some(results),
+                false => untried.map(LoadResults::skipped),
+            });
+        results.into_iter().for_each(|results| self.record(load, &results));
     }
 
-    fn count(&self, watch: &Watch, (verified, wrong): (u64, u64), volume: f64, busy: Duration) {
+    fn count(&self, results: &LoadResults, (verified, wrong): (u64, u64), volume: f64, busy: Duration) {
         let mut totals = self.totals();
-        totals.verified += watch.verified - verified;
-        totals.wrong += watch.wrong - wrong;
-        totals.operations += 2.0 * volume * (watch.verified - verified) as f64;
+        totals.verified += results.verified - verified;
+        totals.wrong += results.wrong - wrong;
+        totals.operations += 2.0 * volume * (results.verified - verified) as f64;
         totals.busy += busy;
-        if let Some(skip) = watch.seen.skip.as_ref().filter(|skip| skip.kind == SkipKind::NoResources) {
+        if let Some(skip) = results.seen.skip.as_ref().filter(|skip| skip.kind == SkipKind::NoResources) {
             totals.shortage.get_or_insert_with(|| skip.reason.clone());
         }
     }
 
     /// Returns whether the load fails so far.
-    fn note_failure(&self, load: &Load, watch: &Watch) -> bool {
-        let breach = watch.seen.breaches.first().filter(|_| self.judged(load, watch).verdict.is_finding());
+    fn note_failure(&self, load: &Load, results: &LoadResults) -> bool {
+        let breach = results.seen.breaches.first().filter(|_| self.judged(load, results).verdict.is_finding());
         let (id, input, failures) = (&load.id, load.point.problem.signature.a, &mut self.totals().failures);
         failures.retain(|failure| failure.id != *id);
-        failures.extend(breach.map(|breach| Failure {
+        failures.extend(breach.map(|breach| FailedLoad {
             id: id.clone(),
             input,
             breach: breach.clone(),
-            wrong: watch.wrong,
+            wrong: results.wrong,
         }));
         breach.is_some()
     }
 
     /// Every verdict on a load is made here.
-    fn judged(&self, load: &Load, watch: &Watch) -> PointRecord {
-        let strict = self.options.strict || watch.has_rare_flips();
+    fn judged(&self, load: &Load, results: &LoadResults) -> PointRecord {
+        let strict = self.options.strict || results.has_rare_flips();
         let policy = Policy::new(strict, &self.options.expectations, &self.target.record);
-        let (target, seen) = (self.target.record.name.as_str().into(), watch.observation());
+        let (target, seen) = (self.target.record.name.as_str().into(), results.observation());
         let mut record = policy.record(load.id.clone(), target, load.case.clone(), &load.point, seen);
         // A known fault that does not show is no fault of the hardware's.
         if record.verdict == Verdict::Fixed {
             (record.verdict, record.expectation) = (record.clause.map_or(Verdict::Pass, |_| Verdict::Warn), None);
         }
-        PointRecord { verified: (watch.verified > 0).then_some(watch.verified), ..record }
+        PointRecord { verified: (results.verified > 0).then_some(results.verified), ..record }
     }
 
-    fn record(&self, load: &Load, watch: &Watch) {
-        self.recorder.add(vec![Line::Point(Box::new(self.judged(load, watch)))]);
+    fn record(&self, load: &Load, results: &LoadResults) {
+        self.recorder.add(vec![Line::Point(Box::new(self.judged(load, results)))]);
     }
 }

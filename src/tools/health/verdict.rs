@@ -1,4 +1,4 @@
-//! The one line that says how a node stands. It is short and plain, to serve as a scheduler's drain reason.
+//! The one line that says whether a node is healthy. It is short and plain, to serve as a scheduler's drain reason.
 
 use crate::gemm::Clause;
 use crate::record::{Outcome, TargetRecord};
@@ -10,7 +10,7 @@ const LONGEST_NAME: usize = 40;
 const LONGEST_REASON: usize = 150;
 const LONGEST_LIST: usize = 48;
 
-/// The order is that of the line.
+/// Where an issue is. The line lists them in this order.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Place {
     Device(usize),
@@ -34,13 +34,13 @@ impl Place {
 }
 
 #[derive(Clone)]
-pub struct Trouble {
+pub struct Issue {
     pub place: Place,
     pub outcome: Outcome,
-    pub words: String,
+    pub message: String,
 }
 
-impl Trouble {
+impl Issue {
     /// Wrong values come first, since no job would notice them. There is at least one failure.
     pub fn of_failures(place: Place, totals: &Totals) -> Self {
         let of_values =
@@ -50,35 +50,35 @@ impl Trouble {
             wrong += failure.wrong;
             types.extend(Some(failure.input.to_string()).filter(|name| !types.contains(name)));
         }
-        let words = match &totals.failures[0] {
+        let message = match &totals.failures[0] {
             first if types.is_empty() => format!("in {}, {}", first.input, first.breach.message),
             _ => format!("wrong values in {}, {} of {}", listed(&types), grouped(wrong), products(totals.verified)),
         };
-        Self { place, outcome: Outcome::Findings, words }
+        Self { place, outcome: Outcome::Findings, message }
     }
 }
 
 #[derive(Clone)]
-pub struct Verdict {
+pub struct NodeVerdict {
     pub outcome: Outcome,
     pub line: String,
 }
 
-impl Verdict {
+impl NodeVerdict {
     pub fn healthy(node: &str, evidence: &str) -> Self {
         let line = format!("{}: healthy: {}", bounded(node, LONGEST_NAME), bounded(evidence, LONGEST_REASON));
         Self { outcome: Outcome::Conforms, line }
     }
 
-    /// Spells out the gravest trouble, and says where the others are. `None` if there is none.
-    pub fn of(node: &str, troubles: &[Trouble]) -> Option<Self> {
-        let mut troubles: Vec<_> = troubles.iter().collect();
-        troubles.sort_by_key(|trouble| (trouble.outcome as u8, &trouble.place));
-        let (first, others) = troubles.split_first()?;
+    /// Describes the most severe issue, and says where the others are. `None` if there is none.
+    pub fn of(node: &str, issues: &[Issue]) -> Option<Self> {
+        let mut issues: Vec<_> = issues.iter().collect();
+        issues.sort_by_key(|issue| (issue.outcome as u8, &issue.place));
+        let (first, others) = issues.split_first()?;
         let mut line = bounded(node, LONGEST_NAME);
         line.extend(first.place.name().map(|name| format!(" {}", bounded(&name, LONGEST_NAME))));
         line += if first.outcome == Outcome::Environment { ": no verdict: " } else { ": " };
-        line += &bounded(&first.words, LONGEST_REASON);
+        line += &bounded(&first.message, LONGEST_REASON);
 
         let mut places: Vec<_> =
             others.iter().map(|other| &other.place).filter(|place| **place != first.place).collect();
@@ -125,28 +125,28 @@ fn bounded(text: &str, most: usize) -> String {
 mod tests {
     use super::*;
 
-    fn trouble(device: usize, outcome: Outcome, words: &str) -> Trouble {
-        Trouble { place: Place::Device(device), outcome, words: words.into() }
+    fn issue(device: usize, outcome: Outcome, message: &str) -> Issue {
+        Issue { place: Place::Device(device), outcome, message: message.into() }
     }
 
     #[test]
     fn a_finding_leads_and_the_other_cards_are_named() {
-        let words = format!("wrong values, 3 of {}", products(41_000));
-        let troubles = [(0, Outcome::Environment), (5, Outcome::Findings), (2, Outcome::Findings)];
+        let message = format!("wrong values, 3 of {}", products(41_000));
+        let issues = [(0, Outcome::Environment), (5, Outcome::Findings), (2, Outcome::Findings)];
         let verdict =
-            Verdict::of("gpu02", &troubles.map(|(device, outcome)| trouble(device, outcome, &words))).unwrap();
+            NodeVerdict::of("gpu02", &issues.map(|(device, outcome)| issue(device, outcome, &message))).unwrap();
         assert_eq!(verdict.line, "gpu02 device 2: wrong values, 3 of 41,000 products; also device 0, 5");
         assert_eq!(verdict.outcome, Outcome::Findings);
     }
 
     #[test]
     fn a_line_is_one_short_line_whatever_a_library_says() {
-        let words = format!("{}the cause", "é\n\x1b[2J\r".repeat(500));
-        let named = |number| Trouble {
+        let message = format!("{}the cause", "é\n\x1b[2J\r".repeat(500));
+        let named = |number| Issue {
             place: Place::Named(format!("{number:0>99}")),
-            ..trouble(0, Outcome::Environment, &words)
+            ..issue(0, Outcome::Environment, &message)
         };
-        let line = Verdict::of(&"node".repeat(99), &(0..64).map(named).collect::<Vec<_>>()).unwrap().line;
+        let line = NodeVerdict::of(&"node".repeat(99), &(0..64).map(named).collect::<Vec<_>>()).unwrap().line;
         assert!(
             line.chars().count() <= 300 && !line.contains(char::is_control) && line.contains("the cause"),
             "{line}"

@@ -1,4 +1,5 @@
-//! Checks a load's outputs. The oracle judges one; the rest need only equal it, which costs the host next to nothing.
+//! Checks a load's outputs. The oracle judges one, the golden output. The rest need only equal it, which costs the host
+//! next to nothing.
 
 use super::flips::{Flips, bit_numbers};
 use crate::gemm::{Clause, Level, Operand, Problem};
@@ -7,7 +8,7 @@ use crate::record::{Breach, Observation, Skip};
 use rayon::prelude::*;
 use std::fmt::Write;
 
-/// Calls whose flips are kept. A load that has failed this often has no more to tell.
+/// How many calls' bit flips are kept. A load that has failed this often is not run again.
 const MOST_INCIDENTS: usize = 8;
 // Where a bound allows both outputs, a difference that is rare and local is corruption. Another order
 // of summation comes often, or changes much of the output; the control tells that from corruption.
@@ -26,43 +27,43 @@ pub enum Inputs {
 }
 
 /// An output that the oracle has passed.
-pub struct Standard {
+pub struct GoldenOutput {
     bytes: Vec<u8>,
     pub digest: u64,
 }
 
 /// What a load's calls have done so far, over all its sets of data.
 #[derive(Default)]
-pub struct Watch {
+pub struct LoadResults {
     pub seen: Observation,
     pub verified: u64,
     pub wrong: u64,
     /// Outputs that are within the bound, yet not what the same call gave before.
-    pub unsteady: u64,
-    unsteady_locally: bool,
-    /// Outputs of the load's own data that had a standard, and those that differed from it, judged or not.
+    pub unrepeatable: u64,
+    differs_locally: bool,
+    /// Outputs of the load's own data that were compared with a golden output, and those that differed from it, judged or not.
     compared: u64,
     differed: u64,
     /// The worker died, or the library refused.
     broke_off: bool,
-    /// Those of wrong outputs come first.
+    /// A line for each output that differed. Those of wrong outputs come first.
     pub incidents: Vec<String>,
     mask: u128,
 }
 
-impl Watch {
+impl LoadResults {
     pub fn skipped(skip: Skip) -> Self {
         Self { seen: Observation::skipped(skip), ..Self::default() }
     }
 
-    /// Outputs that need the oracle are left unchecked, and uncounted, once `hurry` says so and a few are done.
+    /// Outputs that need the oracle are left unchecked, and uncounted, once `is_out_of_time` says so and a few are done.
     pub fn check(
         &mut self,
         repeater: &Repeater,
         problem: &Problem,
         inputs: Inputs,
-        standard: &mut Option<Standard>,
-        hurry: impl Fn() -> bool,
+        golden: &mut Option<GoldenOutput>,
+        is_out_of_time: impl Fn() -> bool,
     ) {
         let outputs = repeater.outputs();
         if let Some(name) = repeater.algorithm().filter(|name| !self.seen.algorithms.iter().any(|known| known == name))
@@ -71,10 +72,10 @@ impl Watch {
         }
         self.seen.add_kernels(repeater.kernels());
         self.seen.output = self.seen.output.take().or(repeater.printed().map(String::from));
-        if standard.is_none() {
-            *standard = self.choose_standard(repeater, &outputs);
+        if golden.is_none() {
+            *golden = self.choose_golden(repeater, &outputs);
         }
-        let usual = standard.as_ref().map(|standard| &standard.bytes[..]);
+        let usual = golden.as_ref().map(|golden| &golden.bytes[..]);
         let agree: Vec<_> = outputs.par_iter().map(|output| usual.is_some() && *output == usual).collect();
         if inputs == Inputs::Own && usual.is_some() {
             self.compared += agree.len() as u64;
@@ -84,18 +85,18 @@ impl Watch {
         for (call, agrees) in agree.into_iter().enumerate() {
             if agrees {
                 self.verified += 1;
-            } else if !self.has_no_more_to_tell() && (judged < MOST_INCIDENTS || !hurry()) {
+            } else if !self.is_finished() && (judged < MOST_INCIDENTS || !is_out_of_time()) {
                 judged += 1;
                 let flips = usual
                     .zip(outputs[call])
                     .map(|(usual, output)| Flips::between(usual, output, problem, repeater.output()));
-                self.absorb(repeater.assess(call), flips, standard.as_ref(), problem, inputs);
+                self.add_assessment(repeater.assess(call), flips, golden.as_ref(), problem, inputs);
             }
         }
     }
 
-    /// One that came twice, if any did, so that a corrupt output that the bound allows is not taken for it.
-    fn choose_standard(&mut self, repeater: &Repeater, outputs: &[Option<&[u8]>]) -> Option<Standard> {
+    /// Prefers an output that came twice, so that a corrupt one within the error bound does not become the golden one.
+    fn choose_golden(&mut self, repeater: &Repeater, outputs: &[Option<&[u8]>]) -> Option<GoldenOutput> {
         let comes_again = |&call: &usize| {
             outputs[call].is_some() && outputs[call + 1..].iter().take(3).any(|later| *later == outputs[call])
         };
@@ -106,14 +107,14 @@ impl Watch {
         self.seen.add_comparison(&comparison);
         outputs[call]
             .filter(|_| others.is_empty())
-            .map(|bytes| Standard { bytes: bytes.into(), digest: comparison.digest })
+            .map(|bytes| GoldenOutput { bytes: bytes.into(), digest: comparison.digest })
     }
 
-    fn absorb(
+    fn add_assessment(
         &mut self,
         assessment: Assessment,
         flips: Option<Flips>,
-        standard: Option<&Standard>,
+        golden: Option<&GoldenOutput>,
         problem: &Problem,
         inputs: Inputs,
     ) {
@@ -131,9 +132,9 @@ impl Watch {
         let place = if is_wrong {
             self.wrong += 1;
             self.wrong as usize - 1
-        } else if standard.is_some_and(|standard| standard.digest != comparison.digest) {
-            self.unsteady += 1;
-            self.unsteady_locally |= flips.count * LOCAL <= problem.elements(Operand::C);
+        } else if golden.is_some_and(|golden| golden.digest != comparison.digest) {
+            self.unrepeatable += 1;
+            self.differs_locally |= flips.count * LOCAL <= problem.elements(Operand::C);
             let message = "the same call returned other bits when made again".into();
             self.seen.add(Breach { clause: Clause::Repeatable, message });
             self.incidents.len()
@@ -147,22 +148,26 @@ impl Watch {
         self.incidents.truncate(MOST_INCIDENTS);
     }
 
-    pub fn has_no_more_to_tell(&self) -> bool {
+    pub fn is_finished(&self) -> bool {
         self.broke_off || self.wrong >= MOST_INCIDENTS as u64
     }
 
     /// Whether outputs that the bound allows still show corruption.
     pub fn has_rare_flips(&self) -> bool {
-        self.unsteady_locally && self.differed * RARE <= self.compared
+        self.differs_locally && self.differed * RARE <= self.compared
     }
 
-    /// What was seen, with the flips in the gravest breach.
+    /// What was seen, with the flips in the most severe breach.
     pub fn observation(&self) -> Observation {
         let mut seen = self.seen.clone();
         seen.culprit_kernels = if seen.breaches.is_empty() { Vec::new() } else { seen.kernels.clone() };
         if let Some(Breach { message, .. }) = seen.breaches.first_mut().filter(|_| !self.incidents.is_empty()) {
-            let _ =
-                write!(message, "\n{} of {} outputs were not as expected", self.wrong + self.unsteady, self.verified);
+            let _ = write!(
+                message,
+                "\n{} of {} outputs were not as expected",
+                self.wrong + self.unrepeatable,
+                self.verified
+            );
             if self.mask != 0 {
                 let _ = write!(message, "; bits that flipped: {}", bit_numbers(self.mask));
             }

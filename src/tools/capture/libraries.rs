@@ -4,30 +4,30 @@ use std::collections::BTreeSet;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-/// Parts of their files' names.
+/// Substrings of the file names of BLAS libraries that cannot log their calls, and of those that can.
 const WITHOUT_A_LOG: [&str; 6] = ["openblas", "libblis", "libatlas", "libnvpl", "libarmpl", "libblas.so"];
 const WITH_A_LOG: [&str; 6] = ["libcublas", "librocblas", "libhipblas", "libmkl", "libdnnl", "libtorch"];
 
-pub struct Sightings {
+pub struct LoadedLibraries {
     libraries: BTreeSet<String>,
-    next_look: Instant,
+    next_scan: Instant,
     pause: Duration,
 }
 
-impl Default for Sightings {
+impl Default for LoadedLibraries {
     fn default() -> Self {
-        Self { libraries: BTreeSet::new(), next_look: Instant::now(), pause: Duration::from_millis(10) }
+        Self { libraries: BTreeSet::new(), next_scan: Instant::now(), pause: Duration::from_millis(10) }
     }
 }
 
-impl Sightings {
-    /// Ever less often, since a job loads its libraries early.
-    pub fn look(&mut self, job: u32) {
-        if Instant::now() < self.next_look {
+impl LoadedLibraries {
+    /// Reads the memory maps of the job's processes. It does so less and less often, since a job loads its libraries early.
+    pub fn scan(&mut self, job: u32) {
+        if Instant::now() < self.next_scan {
             return;
         }
         self.pause = self.pause.mul_f32(1.2).min(Duration::from_secs(60));
-        self.next_look = Instant::now() + self.pause;
+        self.next_scan = Instant::now() + self.pause;
         let mut processes = vec![job.to_string()];
         while let Some(process) = processes.pop() {
             let read = |file: &str| std::fs::read_to_string(format!("/proc/{process}/{file}")).unwrap_or_default();
