@@ -19,8 +19,9 @@ impl Sample {
         let Traits { signature, shape: [m, n, _], .. } = *point.call.as_ref()?;
         // A call that failed with no output must not drop out of the comparison.
         let no_output = || {
-            let keep = point.point.as_ref()?.get("keep")?.as_u64()? as usize;
-            Some(vec![f64::NAN; keep.min(m * n) * signature.c.parts()]).filter(|values| !values.is_empty())
+            let keep = u16::try_from(point.point.as_ref()?.get("keep")?.as_u64()?).ok()?;
+            Some(vec![f64::NAN; m.saturating_mul(n).min(keep.into()) * signature.c.parts()])
+                .filter(|values| !values.is_empty())
         };
         Some(Self {
             signature,
@@ -109,6 +110,20 @@ mod tests {
             prop_assert_eq!(ordinal(Format::F32, f32::from_bits(narrow).into()), i128::from(narrow));
             prop_assert_eq!(ordinal(Format::F64, -f64::from_bits(wide)), -i128::from(wide));
         }
+    }
+
+    #[test]
+    fn the_sizes_in_a_damaged_record_allocate_no_huge_sample() {
+        let length = |keep: u64| {
+            let shape = [1_u64 << 40; 3];
+            let line = serde_json::json!({
+                "id": "s/c/f32/gemm:plain", "verdict": "fail", "clause": "completes", "target": "t", "case": "s/c",
+                "call": {"type": "f32", "layout": "col", "trans": ["N", "N"], "shape": shape},
+                "definition": "0", "point": {"keep": keep},
+            });
+            Sample::of(&serde_json::from_value(line).unwrap()).map(|sample| sample.values.len())
+        };
+        assert_eq!([length(64), length(1 << 60)], [Some(64), None]);
     }
 
     #[test]

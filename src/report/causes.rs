@@ -113,7 +113,7 @@ fn explain(causes: &[Cause], summary: &Summary, run: &Path, lines: usize) -> Str
     let turn = |place: usize| {
         let own = &causes[place];
         let is_like = |other: &&Cause| other.target == own.target && other.describe_effect() == own.describe_effect();
-        (own.warning, own.example.known_fault.is_some(), causes[..place].iter().filter(is_like).count())
+        (own.is_warning(), own.example.known_fault.is_some(), causes[..place].iter().filter(is_like).count())
     };
     let mut places: Vec<_> = (0..causes.len()).collect();
     places.sort_by_cached_key(|&place| turn(place));
@@ -129,7 +129,7 @@ fn explain(causes: &[Cause], summary: &Summary, run: &Path, lines: usize) -> Str
         let text = in_full(place);
         let in_brief = (places.len() - rank - 1).min(MOST_IN_BRIEF);
         // The first failure is shown whatever it takes.
-        if text.lines().count() + in_brief > room && (rank > 0 || causes[place].warning) {
+        if text.lines().count() + in_brief > room && (rank > 0 || causes[place].is_warning()) {
             break;
         }
         room = room.saturating_sub(text.lines().count());
@@ -146,7 +146,7 @@ fn explain(causes: &[Cause], summary: &Summary, run: &Path, lines: usize) -> Str
             writeln!(text, "\nleft over: {points} in {more}; --verbose shows each in full, as does `gemm-cts report`");
         hidden.iter().take(MOST_IN_BRIEF).for_each(|&place| _ = writeln!(text, "  {}", causes[place]));
     }
-    let failures = || causes.iter().filter(|cause| !cause.warning);
+    let failures = || causes.iter().filter(|cause| !cause.is_warning());
     match failures().filter(|cause| cause.example.known_fault.is_some()).count() {
         0 => {}
         known if known == failures().count() => {

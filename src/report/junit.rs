@@ -52,7 +52,7 @@ pub fn junit_xml(summary: &Summary, causes: &[Cause]) -> Vec<u8> {
     // In a merged run, a trial's name stands for all the cards of a model.
     let name_of = |cause: &Cause| summary.target(&cause.target).map_or("", |target| summary.trials_name(target));
     let mut of_trials = HashMap::<_, Vec<_>>::new();
-    for cause in causes.iter().filter(|cause| !cause.warning) {
+    for cause in causes.iter().filter(|cause| !cause.is_warning()) {
         cause.trials.iter().for_each(|(trial, _)| of_trials.entry((name_of(cause), &**trial)).or_default().push(cause));
     }
     for trial in &summary.trials {

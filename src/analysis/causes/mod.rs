@@ -33,13 +33,13 @@ pub struct Cause {
     pub target: Arc<str>,
     /// The one that most of its points break, a `must` before any `should`.
     pub clause: Clause,
-    /// None of its points does more than warn.
-    pub warning: bool,
     /// Each is true of every point. There are none if nothing sets the points apart.
     pub conditions: Vec<Condition>,
     /// They hold once row-major calls are put in column-major order.
     pub as_received: bool,
     pub points: u64,
+    /// How many of `points` only warned. One fault can break a `must` at some points and a `should` at others.
+    pub warned: u64,
     /// The workload's calls that its points stand for, where counts are known.
     pub calls: u64,
     /// The points that meet the conditions too, and pass, of those on whose data the fault can show.
@@ -87,6 +87,11 @@ impl Kind {
 }
 
 impl Cause {
+    /// Whether all its points only warned.
+    pub fn is_warning(&self) -> bool {
+        self.warned == self.points
+    }
+
     /// What its points have in common, in words.
     pub fn when(&self) -> String {
         match (phrases(&self.conditions, self.as_received).join(", "), self.passing) {
@@ -116,14 +121,20 @@ impl Cause {
             _ => 2,
         };
         let is_known = self.example.known_fault.is_some();
-        (self.warning, is_known, gravity, self.conditions.is_empty(), Reverse((self.calls, self.points)))
+        (self.is_warning(), is_known, gravity, self.conditions.is_empty(), Reverse((self.calls, self.points)))
     }
 }
 
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mark = if self.warning { " (warning)" } else { "" };
-        write!(f, "{}, {}{mark}, {}: {}", self.target, self.clause, counted(self.points, "point"), self.when())?;
+        let Self { target, clause, warned, .. } = self;
+        let (points, failed) = (counted(self.points, "point"), self.points - warned);
+        match (failed, warned) {
+            (_, 0) => write!(f, "{target}, {clause}, {points}")?,
+            (0, _) => write!(f, "{target}, {clause} (warning), {points}")?,
+            _ => write!(f, "{target}, {clause}, {points} ({failed} failed, {warned} only warned)")?,
+        }
+        write!(f, ": {}", self.when())?;
         match self.passing {
             1.. if !self.conditions.is_empty() => {
                 write!(f, " (also true of {})", counted(self.passing, "passing point"))
@@ -176,10 +187,10 @@ impl Causes {
             Ok(Cause {
                 target: pool.0,
                 clause: *clause.expect("a group has a point").0,
-                warning: smallest.only_warns,
                 conditions,
                 as_received,
                 points: totals.scale.points,
+                warned: totals.warned,
                 calls: totals.scale.calls,
                 passing: others,
                 effects: totals.effects,

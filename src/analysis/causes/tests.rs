@@ -142,6 +142,13 @@ fn scalars_and_swept_words_are_seen_and_warnings_come_last() {
 }
 
 #[test]
+fn a_cause_with_failures_and_warnings_counts_them_apart() {
+    let mut points = sweep((1..=40).map(|k| [2, 2, k]), |_, _, [_, _, k]| k % 8 == 5);
+    points.push(broken_if(true, Clause::Subnormals, point("f32", "NN", [2, 2, 45], "")));
+    assert_eq!(lines(&points), ["cublas, exact, 61 points (60 failed, 1 only warned): k mod 8 = 5"]);
+}
+
+#[test]
 fn chance_failures_are_not_explained_away() {
     let unlucky = |point: &PointRecord| xxhash_rust::xxh3::xxh3_64_with_seed(point.id.as_bytes(), 1).is_multiple_of(10);
     let among = |wanted: &'static str| -> Vec<_> {

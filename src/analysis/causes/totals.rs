@@ -77,6 +77,7 @@ impl Note {
 #[derive(Default)]
 pub struct Totals {
     pub scale: WorkloadShare,
+    pub warned: u64,
     pub smallest: Option<Rank>,
     pub clauses: Frequencies<Clause>,
     pub effects: Frequencies<Effect>,
@@ -91,6 +92,7 @@ impl Accumulator for Totals {
 
     fn add(&mut self, note: &Note) {
         self.scale.add(note.call);
+        self.warned += u64::from(note.rank.only_warns);
         self.smallest = Some(self.smallest.map_or(note.rank, |least| least.min(note.rank)));
         self.clauses.add(note.clause.as_ref());
         self.effects.add(note.effect.as_ref());

@@ -49,7 +49,7 @@ impl Seen {
         let is_erratic = by_chance || style == Style::Intermittent;
         // Whether a rounding shows depends on the seed. Such an expectation accepts no error beyond the low bits.
         let is_slight = cause.effect().is_some_and(Effect::is_slight);
-        let is_loose = cause.passing > 0 && !cause.warning;
+        let is_loose = cause.passing > 0 && !cause.is_warning();
         let is_vague = (is_loose && !is_slight) || cause.conditions.is_empty();
         if style == Style::Ids || (is_vague && !is_erratic) || cause.example.call.is_none() {
             return;

@@ -32,8 +32,8 @@ pub fn causes(targets: &[Target]) -> Option<Section> {
         for (turn, finding) in target.digest.causes.iter().enumerate() {
             let is_same = |other: &&mut Shared| {
                 let (own, theirs) = (&finding.cause, &other.finding.cause);
-                (own.clause, own.points, own.example.verdict, &own.conditions)
-                    == (theirs.clause, theirs.points, theirs.example.verdict, &theirs.conditions)
+                (own.clause, own.points, own.warned, own.example.verdict, &own.conditions)
+                    == (theirs.clause, theirs.points, theirs.warned, theirs.example.verdict, &theirs.conditions)
                     && own.example.id == theirs.example.id
                     && other.target.is_like(target)
             };
@@ -68,12 +68,16 @@ fn card(Shared { target, finding, others, .. }: &Shared) -> Markup {
     // Shards of one target run on different cards, and the smallest point's case may fail on only some.
     let trial = summary.trial(&point.target, &point.case, point.entry()).filter(|_| !summary.parts.is_empty());
     let cards: Vec<_> = trial.iter().flat_map(|trial| &trial.failed_on).map(ToString::to_string).collect();
+    // The example only warns if every point does.
+    let by_verdict = [(point.verdict, cause.points - cause.warned), (Verdict::Warn, cause.warned)];
     let repro = repro_command(&target.run.path, summary, point);
     html! {
         article.row.attention {
             div {
                 h3 {
-                    (tone(point.verdict).badge(&format!("{} {}", number(cause.points), point.verdict))) " "
+                    @for (verdict, count) in by_verdict.into_iter().filter(|(_, count)| *count > 0) {
+                        (tone(verdict).badge(&format!("{} {verdict}", number(count)))) " "
+                    }
                     (Text(&target.label)) " breaks " i { (cause.clause) } ": " (Text(&cause.when()))
                 }
                 dl {
