@@ -105,13 +105,14 @@ fn parse(text: &str) -> Result<Condition, String> {
     if right.contains(is_sign) {
         return Err("give each comparison an item of its own in the list".into());
     }
-    let number = |text: &str| text.trim().parse::<u64>().map_err(|_| format!("`{}` is no whole number", text.trim()));
+    let number =
+        |text: &str| text.trim().parse::<u64>().map_err(|_| format!("`{}` is not a whole number", text.trim()));
     let (name, modulus) = left.split_once(" mod ").map_or((left.trim(), None), |(name, by)| (name.trim(), Some(by)));
     let (feature, modulus) = (Feature::named(name), modulus.map(number).transpose()?);
     if feature.is_none() && (["shape", "size"].contains(&name) || !suite::sweep_keys().any(|key| key == name)) {
         let hint = suggest(name, FEATURES.iter().map(|feature| feature.name));
         let hint = hint.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
-        return Err(format!("no condition can be about `{name}`{hint}"));
+        return Err(format!("`{name}` is not something that a condition can test{hint}"));
     }
     let is_count = feature.map(|feature| matches!(feature.scale, Scale::Counts | Scale::Amounts));
     if modulus == Some(0) {
@@ -133,7 +134,7 @@ fn parse(text: &str) -> Result<Condition, String> {
         ">" => Test::AtLeast(number(right)?.saturating_add(1)),
         "<=" => Test::AtMost(number(right)?),
         "<" => Test::AtMost(number(right)?.checked_sub(1).ok_or("nothing is less than 0")?),
-        _ => return Err(format!("`{sign}` is none of =, !=, <, <=, > and >=")),
+        _ => return Err(format!("`{sign}` is not one of =, !=, <, <=, > and >=")),
     };
     Ok(Condition { subject: feature.map_or(name, |feature| feature.name).into(), modulus, test })
 }
@@ -166,7 +167,7 @@ mod tests {
         for (text, why) in [
             ("transa != X", "unknown transpose"),
             ("tarnsa = T", "did you mean `transa`"),
-            ("k != many", "no whole number"),
+            ("k != many", "not a whole number"),
             ("k mod 0 = 0", "cannot be 0"),
             ("type >= f16", "only be compared with"),
             ("k >= 2, m = 1", "an item of its own"),

@@ -259,7 +259,7 @@ impl Expectations {
         if !self.patterns.is_empty() {
             let likely = words(id).chain([""]).filter_map(|word| self.by_word.get(word)).flatten();
             let likely = likely.map(|&number| &self.patterns[number]);
-            by_pattern.extend(likely.filter_map(|(pieces, index)| fits(pieces, id).map(|()| *index)));
+            by_pattern.extend(likely.filter_map(|(pieces, index)| matches_pattern(pieces, id).then_some(*index)));
             by_pattern.sort_unstable();
         }
         self.by_id.get(id).into_iter().flatten().copied().chain(by_pattern).map(|index| &self.all[index])
@@ -278,10 +278,13 @@ fn words(id: &str) -> impl Iterator<Item = &str> {
     id.split(['/', ',']).filter(|word| !word.contains('*'))
 }
 
-pub(super) fn fits(pieces: &[String], id: &str) -> Option<()> {
-    let [first, middle @ .., last] = pieces else { return None };
-    let inner = id.strip_prefix(first.as_str())?.strip_suffix(last.as_str())?;
-    middle.iter().try_fold(inner, |rest, piece| Some(rest.split_once(piece.as_str())?.1)).map(drop)
+/// Whether the id matches a pattern, which is given as the pieces between its stars.
+pub(super) fn matches_pattern(pieces: &[String], id: &str) -> bool {
+    let [first, middle @ .., last] = pieces else { return false };
+    let Some(inner) = id.strip_prefix(first.as_str()).and_then(|rest| rest.strip_suffix(last.as_str())) else {
+        return false;
+    };
+    middle.iter().try_fold(inner, |rest, piece| Some(rest.split_once(piece.as_str())?.1)).is_some()
 }
 
 #[cfg(test)]

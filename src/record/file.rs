@@ -35,7 +35,7 @@ pub enum LineError {
     Json(#[from] serde_json::Error),
     #[error("this gemm-cts reads runs of version {FORMAT_VERSION}")]
     Version,
-    #[error("a run begins with its header, and this line is none")]
+    #[error("a run must begin with its header, and this line is not one")]
     NoHeader,
 }
 

@@ -94,7 +94,7 @@ impl<'a> Stack<'a> {
             .or_else(|| self.variable_difference(other))
             .or_else(|| {
                 let (own, others) = self.0.choice.as_ref().zip(other.0.choice.as_ref())?;
-                (own != others).then(|| "the points that were chosen by kernel are others".into())
+                (own != others).then(|| "different points were chosen by kernel".into())
             })
     }
 

@@ -1,6 +1,6 @@
 //! Finds the names in expectations that can match nothing, which are most likely misspelt.
 
-use super::expectations::fits;
+use super::expectations::matches_pattern;
 use super::{Expectation, TargetRecord};
 use crate::gemm::{EntryKind, Named};
 use crate::vendor::{Profile, built_in_names};
@@ -50,7 +50,7 @@ fn has_entry(profile: &Profile, pattern: &str) -> bool {
         .entries
         .iter()
         .flat_map(|entry| EntryKind::ALL.iter().map(|kind| format!("{}:{}", entry.name, kind.name())));
-    names.any(|name| name == pattern || fits(&pieces, &name).is_some())
+    names.any(|name| name == pattern || matches_pattern(&pieces, &name))
 }
 
 #[cfg(test)]

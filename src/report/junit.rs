@@ -81,6 +81,10 @@ pub fn junit_xml(summary: &Summary, causes: &[Cause]) -> Vec<u8> {
     if !summary.problems.is_empty() {
         report.add_testsuite(suite("gemm-cts", errors.collect()));
     }
+    to_xml(&report)
+}
+
+pub(super) fn to_xml(report: &Report) -> Vec<u8> {
     let mut xml = Vec::new();
     report.write_xml(&mut xml).expect("a vector takes any text");
     xml

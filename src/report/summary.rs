@@ -74,10 +74,10 @@ pub fn summary_json(summary: &Summary, causes: Option<&[Cause]>, exit_code: u8) 
         Outcome::Conforms if exit_code != 0 => {
             (RunVerdict::Incomplete, "no verdict: a report could not be written".into())
         }
-        Outcome::Conforms => (RunVerdict::Conforms, terminal::verdict(summary)),
-        Outcome::Findings => (RunVerdict::Findings, terminal::verdict(summary)),
-        Outcome::Environment => (RunVerdict::Environment, terminal::verdict(summary)),
-        Outcome::Incomplete => (RunVerdict::Incomplete, terminal::verdict(summary)),
+        Outcome::Conforms => (RunVerdict::Conforms, terminal::verdict_line(summary)),
+        Outcome::Findings => (RunVerdict::Findings, terminal::verdict_line(summary)),
+        Outcome::Environment => (RunVerdict::Environment, terminal::verdict_line(summary)),
+        Outcome::Incomplete => (RunVerdict::Incomplete, terminal::verdict_line(summary)),
     };
     let document = Document {
         format: "gemm-cts summary",

@@ -52,11 +52,11 @@ pub fn closing(summary: &Summary) -> String {
         text.push('\n');
     }
     text.extend(exposure::statements(&Exposure::of_run(summary), false).into_iter().map(|statement| statement + "\n"));
-    text + &verdict(summary)
+    text + &verdict_line(summary)
 }
 
 /// The verdict, in one line.
-pub(super) fn verdict(summary: &Summary) -> String {
+pub fn verdict_line(summary: &Summary) -> String {
     let counts = summary.counts(None);
     let verdict = match summary.outcome() {
         Outcome::Findings if counts.findings() == 0 => {

@@ -3,10 +3,10 @@
 use super::{cards, precision};
 use crate::analysis::clauses::{Clauses, is_unbounded};
 use crate::analysis::distance::Sample;
-use crate::gemm::Clause;
-use crate::gemm::Twins;
-use crate::record::WorkloadCall;
-use crate::record::{Line, PointRecord, ReadError, SkipKind, SuiteSource, Summary, Timing, Traits, id_hash, read_run};
+use crate::gemm::{Clause, Twins};
+use crate::record::{
+    Line, PointRecord, ReadError, SkipKind, SuiteSource, Summary, Timing, Traits, WorkloadCall, id_hash, read_run,
+};
 use std::collections::HashMap;
 use std::path::Path;
 use xxhash_rust::xxh3::xxh3_64;

@@ -5,8 +5,7 @@ use super::{Changed, Class, Diff, Example, Group};
 use crate::analysis::causes;
 use crate::analysis::causes::grouping::{Accumulator, Grouping, Part};
 use crate::gemm::{Clause, Level};
-use crate::record::{Card, ReadError, repro_command};
-use crate::record::{WorkloadCall, WorkloadShare};
+use crate::record::{Card, ReadError, WorkloadCall, WorkloadShare, repro_command};
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 

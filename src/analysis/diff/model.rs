@@ -3,8 +3,7 @@
 use super::{Class, Classes};
 use crate::analysis::distance::Distance;
 use crate::gemm::{Clause, Signature};
-use crate::record::WorkloadShare;
-use crate::record::{SkipKind, Summary};
+use crate::record::{SkipKind, Summary, WorkloadShare};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -8,8 +8,7 @@ use super::pairing::{Cards, Pair};
 use super::precision::Narrowing;
 use super::{Class, TargetDiff, Times, environment};
 use crate::gemm::Clause;
-use crate::record::Timing;
-use crate::record::WorkloadShare;
+use crate::record::{Timing, WorkloadShare};
 use std::collections::{BTreeMap, HashSet};
 
 /// Judges the times too, since that takes all of the pair's points.

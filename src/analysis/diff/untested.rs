@@ -3,8 +3,7 @@
 use super::compact::{CompactPoint, CompactRun};
 use super::matching::PairFindings;
 use super::model::{Untested, Weight};
-use crate::record::SkipKind;
-use crate::record::WorkloadShare;
+use crate::record::{SkipKind, WorkloadShare};
 use std::collections::{BTreeMap, HashSet};
 
 impl Untested {

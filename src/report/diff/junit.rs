@@ -3,7 +3,7 @@
 use super::text::opening;
 use crate::analysis::diff::{Class, Diff, Example, TargetDiff};
 use crate::record::Trial;
-use crate::report::junit::{body, error_case, test_suite};
+use crate::report::junit::{body, error_case, test_suite, to_xml};
 use crate::text::printable;
 use junit_report::{Duration, Report, TestCase, TestCaseBuilder};
 use std::collections::BTreeMap;
@@ -59,10 +59,8 @@ pub fn write(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
     if !diff.problems.is_empty() {
         report.add_testsuite(suite("gemm-cts", errors.collect(), vec![diff.verdict()]));
     }
-    let mut xml = Vec::new();
-    report.write_xml(&mut xml).map_err(io::Error::other)?;
-    xml.push(b'\n');
-    out.write_all(&xml)
+    out.write_all(&to_xml(&report))?;
+    writeln!(out)
 }
 
 /// Unchanged trials are there too, so that a CI system sees one that regressed pass again.

@@ -54,8 +54,6 @@ pub struct Series {
 pub struct Chart<'a> {
     pub x: &'a Axis,
     pub y: &'a Axis,
-    /// A level that no point should pass.
-    pub limit: Option<f64>,
     pub series: Vec<Series>,
 }
 
@@ -75,7 +73,6 @@ impl Chart<'_> {
                     path.grid d={ "M" (x(*value)) " " (top) "V" (bottom + 3.0) } {}
                     text x=(x(*value)) y=(bottom + 15.0) text-anchor="middle" { (Text(label)) }
                 }
-                @if let Some(limit) = self.limit { path.limit d={ "M" (left) " " (y(limit)) "H" (right) } {} }
                 @for Series { style, points } in &self.series {
                     @let places: Vec<_> = points.iter().map(|at| format!("{} {}", x(at[0]), y(at[1]))).collect();
                     g class={ "series s" (style) } {

@@ -14,4 +14,4 @@ mod trends;
 
 pub use diff::diff_page;
 pub use history::history_page;
-pub use run::{Certification, ProbeWords, run_page};
+pub use run::{Certification, ProbeWords, ProbedArithmetic, run_page};

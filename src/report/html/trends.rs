@@ -1,18 +1,23 @@
 //! How the time and the error of a history's cases moved, as charts.
 
-use super::chart::{Axis, Chart, Series as Line};
+use super::chart::{Axis, Chart, Curve};
 use super::page::Section;
 use super::parts::{Text, bounded, figure};
 use crate::analysis::history::{Series, Step};
 use maud::{Markup, html};
 
 const MOST_CHARTS: usize = 24;
-const ERROR: &str = "largest error";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Quantity {
+    Time,
+    Error,
+}
 
 /// A quantity at some of a series' steps.
 struct Trend<'a> {
     series: &'a Series,
-    what: &'static str,
+    what: Quantity,
     values: Vec<(usize, f64)>,
 }
 
@@ -36,15 +41,20 @@ impl Trend<'_> {
         let y = Axis { range: [0.0, top], ticks: [0.0, top / 2.0, top].map(|value| (value, figure(value))).into() };
         let points = self.values.iter().map(|&(place, value)| [place as f64, value]).collect();
         let (first, latest) = (self.values[0].1, self.values[self.values.len() - 1].1);
-        let mut words = format!("{}: {} → {}", self.what, figure(first), figure(latest));
+        let name = match self.what {
+            Quantity::Time => "relative time",
+            Quantity::Error => "largest error",
+        };
+        let mut words = format!("{name}: {} → {}", figure(first), figure(latest));
         // The line has no point for such a stack, and must not look as if it ended well.
-        if let Some(place) = steps.iter().rposition(|step| step.unbounded > 0).filter(|_| self.what == ERROR) {
+        if let Some(place) = steps.iter().rposition(|step| step.unbounded > 0).filter(|_| self.what == Quantity::Error)
+        {
             words += &format!(", but unbounded in {}", short_name(steps, place));
         }
         html! {
             figure.row {
                 figcaption { b { (Text(&self.series.case)) } br; (Text(&self.series.target)) ", " (words) }
-                (Chart { x: &x, y: &y, limit: None, series: vec![Line { style: 0, points }] }.draw(&words))
+                (Chart { x: &x, y: &y, series: vec![Curve { style: 0, points }] }.draw(&words))
             }
         }
     }
@@ -74,7 +84,7 @@ pub fn trends(series: &[Series]) -> Option<Section> {
     let mut lists = [Vec::new(), Vec::new()];
     for series in series {
         let both = [relative_times(&series.steps), series.steps.iter().map(|step| step.error).collect()];
-        for ((list, what), values) in lists.iter_mut().zip(["relative time", ERROR]).zip(both) {
+        for ((list, what), values) in lists.iter_mut().zip([Quantity::Time, Quantity::Error]).zip(both) {
             let values = values.into_iter().enumerate().filter_map(|(place, value)| Some((place, value?)));
             let values: Vec<_> = values.filter(|(_, value)| value.is_finite() && *value >= 0.0).collect();
             if values.len() > 1 && values.iter().any(|(_, value)| *value > 0.0) {

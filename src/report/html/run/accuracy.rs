@@ -81,7 +81,7 @@ fn chart(name: &str, curves: &Curves, x: &Axis) -> Markup {
                 b { (Text(name)) } " "
                 @if is_beyond(worst) { (Tone::Bad.badge(&words)) } @else { (words) }
             }
-            (Chart { x, y, limit: None, series: series.collect() }.draw(&format!("{name}: {words}")))
+            (Chart { x, y, series: series.collect() }.draw(&format!("{name}: {words}")))
         }
     }
 }

@@ -3,8 +3,7 @@
 use super::columns::Target;
 use super::counts::{VERDICTS, present, tone};
 use super::digest::Finding;
-use crate::record::{Trial, Verdict};
-use crate::record::{repro_command, rerun_command};
+use crate::record::{Trial, Verdict, repro_command, rerun_command};
 use crate::report::html::map::picture;
 use crate::report::html::page::Section;
 use crate::report::html::parts::{Text, bounded, command, counted, facts, number, some_of};

@@ -36,7 +36,6 @@ impl Certification {
 pub fn overrule(mut banner: Banner, runs: &[Run], certifications: &[Option<Certification>]) -> Banner {
     let certified = || runs.iter().zip(certifications).filter_map(|(run, own)| Some((run, own.as_ref()?)));
     let has = |test: fn(&Certification) -> bool| certified().any(|(_, own)| test(own));
-    let whose = |run: &Run| if runs.len() > 1 { format!("{}: ", run.path.display()) } else { String::new() };
     (banner.tone, banner.headline) = match certifications {
         _ if has(|own| matches!(own, Certification::Refused { .. })) => (Tone::Bad, "Not certified".into()),
         _ if has(|own| matches!(own, Certification::Unknown(_))) && banner.tone != Tone::Bad => {
@@ -48,7 +47,7 @@ pub fn overrule(mut banner: Banner, runs: &[Run], certifications: &[Option<Certi
         },
         _ => (banner.tone, banner.headline),
     };
-    let notes = certified().flat_map(|(run, own)| own.notes().into_iter().map(move |note| whose(run) + &note));
+    let notes = certified().flat_map(|(run, own)| own.notes().into_iter().map(move |note| run.prefix(runs) + &note));
     let notes: Vec<_> = notes.collect();
     banner.caveats.retain(|caveat| !notes.contains(caveat));
     banner.caveats.splice(..0, notes);

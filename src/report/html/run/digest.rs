@@ -80,7 +80,12 @@ impl Run {
         Ok(run)
     }
 
-    /// Reads it again, a few times over.
+    /// What begins a sentence about this run: its path, if the page shows several.
+    pub fn prefix(&self, all: &[Self]) -> String {
+        if all.len() > 1 { format!("{}: ", self.path.display()) } else { String::new() }
+    }
+
+    /// Finds the causes of its failures, which reads the record several more times.
     pub fn with_causes(mut self) -> Result<Self, ReadError> {
         // Apart, so that an accepted failure never shares a cause with a new one.
         self.find_causes(&[Verdict::Fail, Verdict::Warn])?;

@@ -13,7 +13,7 @@ mod timings;
 mod verdict;
 
 pub use certification::Certification;
-pub use compare::ProbeWords;
+pub use compare::{ProbeWords, ProbedArithmetic};
 
 use super::page::{Page, Section};
 use super::parts::some_of;

@@ -40,7 +40,7 @@ pub fn banner(runs: &[Run], targets: &[Target]) -> Banner {
         if is_partial && tone != Tone::Bad { format!("{headline} (only a share of the plan)") } else { headline };
     let mut caveats = Vec::new();
     for run in runs {
-        let whose = if runs.len() > 1 { format!("{}: ", run.path.display()) } else { String::new() };
+        let whose = run.prefix(runs);
         caveats.extend(shortfalls(run).into_iter().map(|text| format!("{whose}{text}")));
     }
     if runs.iter().any(|run| run.summary.header.plan != runs[0].summary.header.plan) {
@@ -48,7 +48,7 @@ pub fn banner(runs: &[Run], targets: &[Target]) -> Banner {
     }
     caveats.extend(environment::caveats(targets.iter().map(|target| &target.record)));
     let of_run = |run: &Run| {
-        let whose = if runs.len() > 1 { format!("{}: ", run.path.display()) } else { String::new() };
+        let whose = run.prefix(runs);
         exposure::statements(&Exposure::of_run(&run.summary), false)
             .into_iter()
             .map(move |text| format!("{whose}{text}"))

@@ -1,7 +1,7 @@
 //! Each library's error and bias against the true value as k grows, on one scale for all.
 
 use super::glance::factor;
-use super::library::{Library, measured};
+use super::library::{Library, by_accuracy, measured};
 use crate::analysis::numerics::{Measured, Measurements, types};
 use crate::gemm::{DataKind, Signature};
 use crate::report::html::chart::{Axis, Chart, Series, legend};
@@ -47,12 +47,7 @@ pub fn errors(libraries: &[Library]) -> Option<Section> {
 
 /// The best first, each with its error as a multiple of the least.
 fn ranking(signature: Signature, libraries: &[&Library], all: &[&Measurements]) -> String {
-    let ranked = libraries
-        .iter()
-        .zip(all)
-        .filter_map(|(library, own)| Some((own.times_the_best(signature, all)?, &library.label)));
-    let mut ranked: Vec<_> = ranked.collect();
-    ranked.sort_by(|one, other| one.0.total_cmp(&other.0));
+    let ranked = by_accuracy(libraries, signature, all);
     ranked.iter().map(|(times, label)| format!("{label} {}×", factor(*times))).collect::<Vec<_>>().join(", ")
 }
 
@@ -74,7 +69,7 @@ fn charts(signature: Signature, shown: &[&Measurements], all: &[&Measurements], 
     html! {
         div.charts { @for (title, data, is_bias) in CHARTS { figure {
             figcaption { b { (title) } }
-            (Chart { x, y, limit: None, series: series(data, is_bias) }.draw(&format!("{signature}: {title}")))
+            (Chart { x, y, series: series(data, is_bias) }.draw(&format!("{signature}: {title}")))
         } } }
     }
 }

@@ -1,6 +1,6 @@
 //! What each library has, and how it computes.
 
-use super::library::{Library, measured};
+use super::library::{Library, ProbedArithmetic, measured};
 use crate::analysis::numerics::Support;
 use crate::report::html::page::Section;
 use crate::report::html::parts::{Text, Tone, bounded, table};
@@ -42,10 +42,10 @@ pub fn features(libraries: &[Library]) -> Option<Section> {
 pub fn arithmetic(libraries: &[Library]) -> Section {
     let row = |library: &Library| {
         let mut alike = Vec::<(String, &String, bool)>::new();
-        for (name, words, is_weak) in &library.arithmetic {
-            match alike.iter_mut().find(|(_, known, _)| *known == words) {
-                Some((names, ..)) => *names += &format!(", {name}"),
-                None => alike.push((name.clone(), words, *is_weak)),
+        for ProbedArithmetic { type_name, description, is_weak } in &library.arithmetic {
+            match alike.iter_mut().find(|(_, known, _)| *known == description) {
+                Some((names, ..)) => *names += &format!(", {type_name}"),
+                None => alike.push((type_name.clone(), description, *is_weak)),
             }
         }
         html! { tr.row.attention[alike.iter().any(|each| each.2)] {

@@ -1,6 +1,6 @@
 //! A row for each library, with what a decision rests on.
 
-use super::library::{Library, measured};
+use super::library::{Library, by_accuracy, measured};
 use crate::analysis::numerics::{Measurements, Oddity, Support, types};
 use crate::gemm::{ElementType, Signature};
 use crate::report::html::page::Section;
@@ -43,12 +43,7 @@ fn oddities(own: &Measurements) -> Vec<String> {
 pub fn statement(libraries: &[Library]) -> Option<String> {
     let (libraries, all) = measured(libraries);
     let signature = *types(&all).first()?;
-    let ranked = libraries
-        .iter()
-        .zip(&all)
-        .filter_map(|(library, own)| Some((own.times_the_best(signature, &all)?, &library.label)));
-    let mut ranked: Vec<_> = ranked.collect();
-    ranked.sort_by(|one, other| one.0.total_cmp(&other.0));
+    let ranked = by_accuracy(&libraries, signature, &all);
     let [(least, best), .., (most, worst)] = ranked[..] else { return None };
     Some(match most / least {
         ..1.1 => format!("In {signature}, all are about as near the true value."),

@@ -1,20 +1,29 @@
 //! One library on one device, with all that its runs and bundles say of it.
 
 use crate::analysis::numerics::Measurements;
+use crate::gemm::Signature;
 use crate::record::TargetRecord;
 use crate::report::html::run::certification::Certification;
 use crate::report::html::run::columns::Target;
 use crate::report::html::run::digest::Run;
 use std::collections::BTreeMap;
 
-/// By a target's name: each type with its measured arithmetic, and whether that is weaker than IEEE's.
-pub type ProbeWords = BTreeMap<String, Vec<(String, String, bool)>>;
+/// What `probe` measured, by the name of the target.
+pub type ProbeWords = BTreeMap<String, Vec<ProbedArithmetic>>;
+
+/// How a library computes in one type, as `probe` measured it.
+pub struct ProbedArithmetic {
+    pub type_name: String,
+    pub description: String,
+    /// Some part of it is weaker than IEEE arithmetic.
+    pub is_weak: bool,
+}
 
 pub struct Library<'a> {
     pub label: String,
     pub targets: Vec<&'a Target<'a>>,
     pub certifications: Vec<&'a Certification>,
-    pub arithmetic: Vec<&'a (String, String, bool)>,
+    pub arithmetic: Vec<&'a ProbedArithmetic>,
 }
 
 impl<'a> Library<'a> {
@@ -69,10 +78,10 @@ pub fn libraries<'a>(
             let library = &mut all[place];
             library.targets.push(target);
             library.certifications.extend(certification);
-            for words in probe.get(&target.record.name).into_iter().flatten() {
-                library
-                    .arithmetic
-                    .extend(Some(words).filter(|_| library.arithmetic.iter().all(|known| known.0 != words.0)));
+            for probed in probe.get(&target.record.name).into_iter().flatten() {
+                if library.arithmetic.iter().all(|known| known.type_name != probed.type_name) {
+                    library.arithmetic.push(probed);
+                }
             }
         }
     }
@@ -90,7 +99,15 @@ pub fn libraries<'a>(
     all.into_iter().zip(labels).map(|(library, label)| Library { label, ..library }).collect()
 }
 
-/// Those that ran `numerics`, each with its measurements.
+/// The labels of these libraries, the most accurate first, each with its error as a multiple of the least of `all`.
+pub fn by_accuracy<'a>(libraries: &[&'a Library], signature: Signature, all: &[&Measurements]) -> Vec<(f64, &'a str)> {
+    let times = |library: &Library| library.measurements()?.times_the_best(signature, all);
+    let mut ranked: Vec<_> = libraries.iter().filter_map(|library| Some((times(library)?, &*library.label))).collect();
+    ranked.sort_by(|one, other| one.0.total_cmp(&other.0));
+    ranked
+}
+
+/// The libraries that ran `numerics`, each with its measurements.
 pub fn measured<'a>(libraries: &'a [Library<'a>]) -> (Vec<&'a Library<'a>>, Vec<&'a Measurements>) {
     libraries.iter().filter_map(|library| Some((library, library.measurements()?))).unzip()
 }

@@ -6,7 +6,7 @@ mod features;
 mod glance;
 mod library;
 
-pub use library::{ProbeWords, libraries};
+pub use library::{ProbeWords, ProbedArithmetic, libraries};
 
 use crate::report::html::page::Section;
 use library::Library;
