@@ -42,7 +42,7 @@ impl Clauses {
         Self(self.0 & !other.0)
     }
 
-    /// Those that fail a run that is not strict.
+    /// The clauses that fail a run even without `--strict`.
     pub fn musts(self) -> Self {
         if self.any() {
             self.without(Self::of(self.iter().filter(|clause| clause.level() == Level::Should)))

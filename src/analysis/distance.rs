@@ -1,22 +1,22 @@
 //! How far two libraries' outputs are from each other, going by the samples in their records.
 
 use crate::gemm::{Format, Signature, power_of_two};
-use crate::record::{PointRecord, Traits};
+use crate::record::{CallRecord, PointRecord};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
 /// The kept elements of one point's output.
 #[derive(Clone, Debug)]
-pub struct Sample {
+pub struct OutputSample {
     pub signature: Signature,
     /// Of the point as a case. With the seed, it decides the data.
     definition: String,
     values: Vec<f64>,
 }
 
-impl Sample {
+impl OutputSample {
     pub fn of(point: &PointRecord) -> Option<Self> {
-        let Traits { signature, shape: [m, n, _], .. } = *point.call.as_ref()?;
+        let CallRecord { signature, shape: [m, n, _], .. } = *point.call.as_ref()?;
         // A call that failed with no output must not drop out of the comparison.
         let no_output = || {
             let keep = u16::try_from(point.point.as_ref()?.get("keep")?.as_u64()?).ok()?;
@@ -65,7 +65,7 @@ fn ulps(format: Format, [a, b]: [f64; 2]) -> u64 {
 }
 
 /// Each pair must come from runs with the same seed and generator. Those of different points are passed over.
-pub fn distances<'a>(pairs: impl Iterator<Item = [&'a Sample; 2]>) -> Vec<Distance> {
+pub fn distances<'a>(pairs: impl Iterator<Item = [&'a OutputSample; 2]>) -> Vec<Distance> {
     let mut types = BTreeMap::<Signature, (u64, Vec<u64>, f64)>::new();
     for [a, b] in pairs.filter(|[a, b]| a.definition == b.definition && a.values.len() == b.values.len()) {
         let Some(format) = a.signature.c.format() else { continue };
@@ -121,7 +121,7 @@ mod tests {
                 "call": {"type": "f32", "layout": "col", "trans": ["N", "N"], "shape": shape},
                 "definition": "0", "point": {"keep": keep},
             });
-            Sample::of(&serde_json::from_value(line).unwrap()).map(|sample| sample.values.len())
+            OutputSample::of(&serde_json::from_value(line).unwrap()).map(|sample| sample.values.len())
         };
         assert_eq!([length(64), length(1 << 60)], [Some(64), None]);
     }

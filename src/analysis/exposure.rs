@@ -8,7 +8,8 @@ use std::collections::{BTreeMap, HashMap};
 
 const EXAMPLES: usize = 3;
 
-/// Of one library on the CPU, or of all the libraries of one model of device, since a job's calls are spread over those.
+/// A job's exposure to one CPU library, or to all the libraries of one model of device, since a job's calls are spread
+/// over those.
 #[derive(Clone, Debug, Serialize)]
 pub struct Exposure {
     pub targets: Vec<String>,
@@ -17,9 +18,9 @@ pub struct Exposure {
     pub tested: u64,
     pub skipped: u64,
     pub unread: u64,
-    /// In the library's first choice of algorithm. In a diff these are the new ones.
+    /// The calls that fail in the library's first choice of algorithm. In a diff, only those that newly fail.
     pub faults: Calls,
-    /// Only in other algorithms.
+    /// The calls that fail only in other algorithms.
     pub faults_if_tuned: Calls,
     /// In a diff: the calls that met a fault on the old stack too, and meet no new one.
     pub old_faults: Calls,
@@ -55,7 +56,7 @@ pub struct Baseline<'a> {
     pub new_faults: HashMap<u64, CallResult>,
 }
 
-/// Targets of one stack have the same.
+/// The key by which targets share an [`Exposure`]: the device's model, or a CPU library's label.
 pub fn stack_of(target: &TargetRecord) -> &str {
     target.device.as_ref().map_or(target.label(), |device| &device.model)
 }

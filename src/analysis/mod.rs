@@ -1,4 +1,4 @@
-//! Records in, typed findings out. `report` turns the findings into text.
+//! Reads run records and computes findings: causes, diffs, histories and merges. `report` turns those into text.
 
 pub mod causes;
 mod clauses;

@@ -1,16 +1,16 @@
-//! What one library's points of `numerics` say of it: how accurate it is, how its errors lean, and which features it has.
+//! What the suite `numerics` measures of one library: its accuracy, the bias of its errors, and its features.
 
-use super::distance::Sample;
+use super::distance::OutputSample;
 use crate::gemm::{DataKind, ElementType, EntryKind, Level, Math, Signature};
 use crate::record::{PointRecord, split_entry};
 use std::collections::BTreeMap;
 
-/// The cases whose names begin so each try one feature.
+/// Each case whose name has this prefix tries one feature.
 const FEATURE: &str = "feature/";
 const SHORT_SUM: usize = 128;
 
 pub struct Measured {
-    pub sample: Sample,
+    pub sample: OutputSample,
     pub data: DataKind,
     pub shape: [usize; 3],
     /// Against the true value. The first is infinite if an output is not finite.
@@ -37,11 +37,11 @@ pub struct Measurements {
 }
 
 /// What sets a library apart in one type, whatever its profile declares.
-pub enum Oddity {
+pub enum Anomaly {
     /// Short sums keep about this many bits, and the type has far more.
     FewBits(u32),
     /// Sums of one sign come out too small, by up to this share.
-    LeansToZero(f64),
+    BiasedTowardZero(f64),
 }
 
 impl Measurements {
@@ -55,7 +55,7 @@ impl Measurements {
             };
             self.features.entry(feature.into()).and_modify(|known| *known = support.max(*known)).or_insert(support);
         }
-        if let Some((sample, call)) = Sample::of(point).zip(point.call.as_ref()) {
+        if let Some((sample, call)) = OutputSample::of(point).zip(point.call.as_ref()) {
             let (normwise, bias) = point.numerics.as_ref().map_or((None, None), |kept| (kept.normwise, kept.bias));
             let (normwise, bias) = (normwise.map_or(f64::INFINITY, f64::from), bias.map_or(0.0, f64::from));
             let measured =
@@ -85,7 +85,7 @@ impl Measurements {
         self.of_type(signature).next().map(|_| mean.exp())
     }
 
-    pub fn oddities(&self, signature: Signature) -> impl Iterator<Item = Oddity> {
+    pub fn anomalies(&self, signature: Signature) -> impl Iterator<Item = Anomaly> {
         let on = |data| self.of_type(signature).map(|(_, point)| point).filter(move |point| point.data == data);
         let formats = [signature.c.format(), signature.accumulator(), signature.reduced_input(Math::Default)];
         let due = formats.into_iter().flatten().map(|format| format.bits).min().unwrap_or(0);
@@ -94,12 +94,12 @@ impl Measurements {
             .filter(|point| point.shape[2] <= SHORT_SUM)
             .map(|point| -point.normwise.log2())
             .fold(f64::INFINITY, f64::min);
-        let few_bits = (bits + 8.0 < due.into() && bits > 0.0).then_some(Oddity::FewBits(bits as u32));
+        let few_bits = (bits + 8.0 < due.into() && bits > 0.0).then_some(Anomaly::FewBits(bits as u32));
         // Rounding to nearest errs both ways, so its bias is a small part of its error.
         let leaning: Vec<_> = on(DataKind::Positive).filter(|point| -point.bias > 0.7 * point.normwise).collect();
         let most = leaning.iter().map(|point| -point.bias).reduce(f64::max);
         let leans = most.filter(|_| 2 * leaning.len() >= on(DataKind::Positive).count() && !signature.is_complex());
-        few_bits.into_iter().chain(leans.map(Oddity::LeansToZero))
+        few_bits.into_iter().chain(leans.map(Anomaly::BiasedTowardZero))
     }
 }
 

@@ -1,6 +1,6 @@
-//! One thing that can be said of a point, such as `k mod 128 = 1`, as people read and write it.
+//! A condition on a point, such as `k mod 128 = 1`, as causes print it and expectations give it.
 
-use super::features::{FEATURES, Facts, Feature, Scale, Value};
+use super::features::{FEATURES, Feature, FeatureKind, PointFeatures, Value};
 use crate::suite;
 use crate::yaml::suggest;
 use serde::{Deserialize, Serialize};
@@ -20,7 +20,7 @@ pub enum Test<T> {
 pub struct Condition {
     /// A feature's name, or a swept key.
     pub subject: String,
-    /// The test is of the residue.
+    /// If there is one, the test applies to the remainder after division by it.
     pub modulus: Option<u64>,
     pub test: Test<String>,
 }
@@ -32,7 +32,7 @@ pub fn phrases(conditions: &[Condition], as_received: bool) -> Vec<String> {
 }
 
 impl Condition {
-    pub fn holds(&self, facts: &Facts, as_received: bool) -> bool {
+    pub fn holds(&self, facts: &PointFeatures, as_received: bool) -> bool {
         let value = match Feature::named(&self.subject) {
             Some(feature) => facts.value(feature, as_received),
             None => facts.other_keys().find(|(key, _)| *key == self.subject).map(|(_, value)| value),
@@ -114,7 +114,7 @@ fn parse(text: &str) -> Result<Condition, String> {
         let hint = hint.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
         return Err(format!("`{name}` is not something that a condition can test{hint}"));
     }
-    let is_count = feature.map(|feature| matches!(feature.scale, Scale::Counts | Scale::Amounts));
+    let is_count = feature.map(|feature| matches!(feature.kind, FeatureKind::Counts | FeatureKind::Amounts));
     if modulus == Some(0) {
         return Err("the modulus cannot be 0".into());
     } else if is_count == Some(false) && (modulus.is_some() || sign.contains(['<', '>'])) {

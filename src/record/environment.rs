@@ -53,14 +53,14 @@ pub struct Header {
 
 impl Header {
     /// The flags other than `--filter` and `--shard` that left out some of its suites' points, as they are typed.
-    pub fn narrowing(&self) -> Option<String> {
+    pub fn subset_flags(&self) -> Option<String> {
         let types = self.types.iter().map(|name| format!("--type {}", shell_word(&name.to_string())));
         let failed = self.failed_in.iter().map(|run| format!("--failed {}", path_word(run.as_ref())));
         let time = self.time_limit.map(|seconds| format!("--for {seconds}s"));
         types.chain(failed).chain(time).reduce(|flags, flag| format!("{flags} {flag}"))
     }
 
-    /// Those of its suites that the other run has from another file.
+    /// Its suites that the other run also has, but with different content.
     pub fn edited_suites<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a SuiteSource> {
         self.suites.iter().filter(|own| other.suites.iter().any(|its| its.name == own.name && its.digest != own.digest))
     }
@@ -76,7 +76,7 @@ impl Header {
                 ("the version of gemm-cts", both(|run| Some(run.tool_version.clone()))),
                 ("the list of suites", both(|run| Some(run.suite_names()))),
                 ("--filter", both(|run| run.filter.as_ref().map(|filter| format!("`{filter}`")))),
-                ("the choice of points", both(Self::narrowing)),
+                ("the choice of points", both(Self::subset_flags)),
                 ("--seed", both(|run| Some(run.seed.to_string()))),
                 ("--strict", both(|run| Some(if run.strict { "on" } else { "off" }.into()))),
                 ("the command", both(|run| Some(if run.bench { "`bench`" } else { "`run`" }.into()))),
@@ -198,7 +198,7 @@ impl TargetRecord {
         self.variables.clone().into_iter().chain(self.env.clone()).collect()
     }
 
-    /// Names it as the one of its label that has this many before it.
+    /// Names it `label`, `label#2` and so on. `earlier` is the number of targets before it that have its label.
     pub fn number(&mut self, earlier: usize) {
         self.name = if earlier == 0 { self.label().into() } else { format!("{}#{}", self.label(), earlier + 1) };
     }

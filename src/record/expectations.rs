@@ -1,6 +1,6 @@
 //! Known failures. They still run, and must go on failing in the way that is written down.
 
-use super::features::Facts;
+use super::features::PointFeatures;
 use super::{Condition, PointRecord, TargetRecord, VersionRange};
 use crate::gemm::{Clause, Effect, Signature};
 use crate::suite::flow;
@@ -86,7 +86,7 @@ pub struct Expectations {
 }
 
 impl Expectation {
-    /// Of a file of them.
+    /// The schema of a file of expectations.
     pub fn schema() -> schemars::Schema {
         schemars::schema_for!(File)
     }
@@ -173,12 +173,13 @@ impl Expectation {
     }
 
     pub fn is_met_by(&self, point: &PointRecord) -> bool {
-        let facts = Facts::new(point);
+        let facts = PointFeatures::new(point);
         !self.when.is_empty() && self.when.iter().all(|condition| condition.holds(&facts, self.as_received))
     }
 
-    /// An effect is recorded only for a point's gravest clause.
-    pub(super) fn foresees(&self, point: &PointRecord, clause: Clause) -> bool {
+    /// Whether it expects the point to break this clause, with the effect that was seen. Only the gravest clause has
+    /// one.
+    pub(super) fn covers(&self, point: &PointRecord, clause: Clause) -> bool {
         let seen = point.effect().filter(|_| point.clause == Some(clause) && !self.effect.is_empty());
         self.clause.contains(&clause) && seen.is_none_or(|seen| self.effect.iter().any(|effect| effect.covers(seen)))
     }
@@ -243,8 +244,8 @@ impl Expectations {
         Self { all, by_condition, ..scoped }
     }
 
-    /// Those that name the point, and then those whose conditions it meets, if it broke a clause.
-    pub(super) fn about(&self, point: &PointRecord) -> Vec<&Expectation> {
+    /// The expectations that name the point, and then those whose conditions it meets, if it broke a clause.
+    pub(super) fn relevant_to(&self, point: &PointRecord) -> Vec<&Expectation> {
         let mut found: Vec<_> = self.matching(&point.id).collect();
         if point.clause.is_some() {
             found

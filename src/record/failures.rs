@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 pub struct Failures {
     pub run: PathBuf,
     pub header: Header,
-    /// Those that had a finding.
+    /// The targets that had a finding.
     pub targets: Vec<TargetRecord>,
     /// A point that failed only after other points' calls would pass alone, so the points before it are here too.
     pub has_earlier_points: bool,

@@ -1,6 +1,6 @@
-//! What a condition can be about: the properties of a recorded point, each by its name.
+//! The named properties of a recorded point that a condition can test, such as `k`, `type` or `beta`.
 
-use super::{PointRecord, Traits, split_entry};
+use super::{CallRecord, PointRecord, split_entry};
 use crate::gemm::{DataKind, ElementType, EntryKind, Epilogue, Layout, Named, Scalar, Signature, Transpose};
 use smallvec::SmallVec;
 use std::borrow::Cow;
@@ -14,8 +14,8 @@ pub enum Value<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Scale {
-    /// Labels of which there are many, so that naming one which a fault is not in says nothing.
+pub enum FeatureKind {
+    /// Labels with many possible values. A cause never uses `!=` on one, since excluding one value says little.
     Names,
     Labels,
     /// Whole numbers, with thresholds and residues.
@@ -27,7 +27,7 @@ pub enum Scale {
 #[derive(Clone, Copy)]
 pub struct Feature {
     pub name: &'static str,
-    pub scale: Scale,
+    pub kind: FeatureKind,
     /// Of two features that tell the same, the one that costs less is shown.
     pub cost: f64,
     /// It changes when a row-major call is put in column-major order.
@@ -39,19 +39,19 @@ pub struct Feature {
 
 #[derive(Clone, Copy)]
 enum Source {
-    Point(for<'a> fn(&Facts<'a>) -> Option<&'a str>),
-    Label(fn(&Traits) -> Cow<'static, str>),
-    Count(fn(&Traits) -> Option<usize>),
+    Point(for<'a> fn(&PointFeatures<'a>) -> Option<&'a str>),
+    Label(fn(&CallRecord) -> Cow<'static, str>),
+    Count(fn(&CallRecord) -> Option<usize>),
     /// A key of the case, with its default.
     Setting(&'static str),
 }
 
-const fn feature(name: &'static str, scale: Scale, cost: f64, source: Source) -> Feature {
-    Feature { name, scale, cost, is_swapped: false, spell: |text| Ok(text.into()), source }
+const fn feature(name: &'static str, kind: FeatureKind, cost: f64, source: Source) -> Feature {
+    Feature { name, kind, cost, is_swapped: false, spell: |text| Ok(text.into()), source }
 }
 
 const fn setting(name: &'static str, default: &'static str) -> Feature {
-    feature(name, Scale::Labels, 1.1, Source::Setting(default))
+    feature(name, FeatureKind::Labels, 1.1, Source::Setting(default))
 }
 
 impl Feature {
@@ -90,11 +90,11 @@ fn product(factors: impl IntoIterator<Item = usize>) -> Option<usize> {
 }
 
 /// A record describes a call's first group, but any group that is empty or has no product is what matters.
-fn least_sides(call: &Traits) -> [usize; 2] {
+fn least_sides(call: &CallRecord) -> [usize; 2] {
     [if call.has("empty_group") { 0 } else { call.shape[0] }, call.shape[1]]
 }
 
-fn alpha(call: &Traits) -> Option<[f64; 2]> {
+fn alpha(call: &CallRecord) -> Option<[f64; 2]> {
     if call.has("group_with_alpha_0") { Some([0.0; 2]) } else { call.alpha }
 }
 
@@ -108,7 +108,7 @@ fn inputs(Signature { a, .. }: Signature) -> Cow<'static, str> {
     }
 }
 
-use Scale::{Amounts, Counts, Labels, Names};
+use FeatureKind::{Amounts, Counts, Labels, Names};
 use Source::{Count, Label, Point};
 
 /// In the order in which conditions are shown.
@@ -158,24 +158,24 @@ pub static FEATURES: &[Feature] = &[
     feature("threads", Amounts, 1.1, Source::Setting("")), feature("callers", Amounts, 1.1, Source::Setting("1")),
 ];
 
-/// A point, with one of the algorithms that it ran.
-pub struct Facts<'a> {
+/// Gives the value of each feature at one point.
+pub struct PointFeatures<'a> {
     point: &'a PointRecord,
     pub algorithm: Option<&'a str>,
-    written: Option<&'a Traits>,
+    written: Option<&'a CallRecord>,
     /// If the call is row-major: the same call in column-major order, as most libraries compute it.
-    swapped: Option<Traits>,
+    swapped: Option<CallRecord>,
     swept: SmallVec<[(&'a str, &'a str); 12]>,
 }
 
-/// Without its settings, as `algo 66` for `algo 66 tile 15`.
+/// An algorithm's name without its settings, as `algo 66` for `algo 66 tile 15`.
 pub fn algorithm_family(name: &str) -> &str {
     name.match_indices(' ').nth(1).filter(|_| name.starts_with("algo ")).map_or(name, |(end, _)| &name[..end])
 }
 
-impl<'a> Facts<'a> {
+impl<'a> PointFeatures<'a> {
     pub fn new(point: &'a PointRecord) -> Self {
-        let swap = |call @ &Traits { shape: [m, n, k], trans: [transa, transb], .. }: &Traits| Traits {
+        let swap = |call @ &CallRecord { shape: [m, n, k], trans: [transa, transb], .. }: &CallRecord| CallRecord {
             shape: [n, m, k],
             trans: [transb, transa],
             ld: call.ld.map(|[a, b, c]| [b, a, c]),
@@ -205,7 +205,7 @@ impl<'a> Facts<'a> {
                     // A record of the first release has only the swept keys.
                     None => self.swept(feature.name).unwrap_or(default).into(),
                 };
-                if feature.scale == Labels { Some(Value::Label(text)) } else { text.parse().ok().map(Value::Count) }
+                if feature.kind == Labels { Some(Value::Label(text)) } else { text.parse().ok().map(Value::Count) }
             }
         }
     }

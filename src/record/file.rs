@@ -3,7 +3,7 @@
 use super::compression::Position;
 use super::consistency::{Consistency, Inconsistency};
 use super::names::{check_unambiguous, run_file};
-use super::storage::Text;
+use super::storage::RecordReader;
 use super::{FORMAT_VERSION, Line, PointRecord};
 use crate::secret::Secrets;
 use serde::Deserialize;
@@ -65,7 +65,7 @@ pub struct VisitedPoints {
 impl VisitedPoints {
     pub fn at(&self, offset: u64) -> Result<PointRecord, ReadError> {
         let read = || {
-            let (file, mut text) = (Text::open_at(&self.path, offset, &self.frames)?, Vec::new());
+            let (file, mut text) = (RecordReader::open_at(&self.path, offset, &self.frames)?, Vec::new());
             BufReader::new(file.take(MOST_LINE_BYTES as u64)).read_until(b'\n', &mut text)?;
             match parse(text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&text), false) {
                 Ok(Some(Line::Point(mut point))) => {
@@ -102,7 +102,7 @@ fn read_lines(run: &Path, mut visit: impl FnMut(Line, Range<u64>)) -> Result<Vec
     let path = run_file(run);
     let unreadable = |source| ReadError::Unreadable { path: path.clone(), source };
     check_unambiguous(run).map_err(unreadable)?;
-    let mut reader = BufReader::with_capacity(1 << 16, Text::open(&path).map_err(unreadable)?);
+    let mut reader = BufReader::with_capacity(1 << 16, RecordReader::open(&path).map_err(unreadable)?);
     let (mut text, mut offset, mut run) = (Vec::new(), 0, Consistency::default());
     for number in 1.. {
         text.clear();

@@ -42,7 +42,7 @@ impl Card {
     }
 
     /// What stays the same from job to job. The ordinal depends on which devices a job may see.
-    pub fn lasting(&self) -> Self {
+    pub fn stable_identity(&self) -> Self {
         Self { ordinal: self.ordinal.filter(|_| self.uuid.is_none()), ..self.clone() }
     }
 }

@@ -12,9 +12,9 @@ use std::time::Duration;
 
 /// Keeps other writers out of the folder for as long as it lives, also after the writer has gone.
 #[derive(Clone)]
-pub struct Reservation(Arc<Mutex<File>>);
+pub struct FolderLock(Arc<Mutex<File>>);
 
-impl Reservation {
+impl FolderLock {
     pub(super) fn of(record: &File) -> io::Result<Self> {
         Ok(Self(Arc::new(record.try_clone()?.into())))
     }

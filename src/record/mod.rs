@@ -1,10 +1,9 @@
-//! `run.jsonl`, the one source of truth, and the rules that turn observations into verdicts.
+//! A run's record, `run.jsonl`, from which every report is derived, and the rules that turn observations into verdicts.
 
 mod compression;
 mod condition;
 mod consistency;
 mod counts;
-mod earlier;
 mod environment;
 mod expectations;
 mod failures;
@@ -22,6 +21,7 @@ mod observation;
 mod point;
 mod policy;
 mod rerun;
+mod resume;
 mod secrets;
 mod shard;
 mod skip;
@@ -37,7 +37,6 @@ mod writer;
 pub use crate::vendor::{NotAVersion, VersionRange};
 pub use condition::{Condition, Test, phrases};
 pub use counts::Counts;
-pub use earlier::Earlier;
 pub use environment::{Ending, Header, Host, LoadedFile, RunProblem, Shortfall, SuiteSource, TargetRecord};
 pub use expectations::{Expectation, Expectations};
 pub use failures::Failures;
@@ -46,13 +45,14 @@ pub use fleet::{Agreement, Card, CardComparison, Part};
 pub use id::{IdSet, PointId, id_hash, split_entry};
 pub use known_faults::known_faults;
 pub use line::Line;
-pub use lock::Reservation;
+pub use lock::FolderLock;
 pub use names::{run_file, set_aside_runs};
 pub use numerics::Numerics;
 pub use observation::{Breach, Culprit, Observation};
-pub use point::{PointRecord, Traits};
+pub use point::{CallRecord, PointRecord};
 pub use policy::Policy;
 pub use rerun::{RunCommand, failed_command, repro_command, rerun_command};
+pub use resume::ResumedRun;
 pub use secrets::{env_option, is_shell_name, shell_assignment};
 pub use shard::Shard;
 pub use skip::{Skip, SkipKind};

@@ -35,9 +35,9 @@ pub struct Observation {
     /// The largest error over the sum of magnitudes, and over the bound.
     pub error: Option<(f64, f64)>,
     pub algorithms: Vec<String>,
-    /// How many were checked, beyond the library's offers.
+    /// How many configurations were checked, beyond the algorithms that the library offered.
     pub configurations: u32,
-    /// Those that any of its calls launched, and those of the call that broke the gravest clause.
+    /// The kernels that any of its calls launched, and those of the call that broke the gravest clause.
     pub kernels: Vec<Arc<str>>,
     pub culprit_kernels: Vec<Arc<str>>,
     /// The configuration that was forced on that call, if one was.
@@ -50,7 +50,7 @@ pub struct Observation {
     pub other_culprits: Vec<Culprit>,
     /// Only other algorithms than the library's first choice broke a clause as grave as the gravest.
     pub first_choice_passed: bool,
-    /// Of the first output with wrong elements.
+    /// Where the wrong elements are, in the first output that has any.
     pub map: Option<Box<WrongMap>>,
     /// The largest among that output's samples.
     pub relative_error: Option<f32>,

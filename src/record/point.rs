@@ -36,11 +36,11 @@ pub struct PointRecord {
     pub target: Arc<str>,
     pub case: Arc<str>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub call: Option<Traits>,
-    /// Of the first algorithm's output.
+    pub call: Option<CallRecord>,
+    /// A hash of the first algorithm's output.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
-    /// It is 1 where this is left out. Digests of different versions cannot be compared.
+    /// The version of `digest`, which is 1 if this is left out. Digests of different versions cannot be compared.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest_version: Option<u8>,
     /// The device's summary was wrong, so the host judged the output. If it passed, the device's own check had failed.
@@ -51,13 +51,13 @@ pub struct PointRecord {
     pub error: Option<f32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bound_used: Option<f32>,
-    /// Only where its case has `keep`.
+    /// A sample of the output, with its error. Only where the case has `keep`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub numerics: Option<Box<Numerics>>,
     /// The algorithms that ran, the library's first choice first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub algorithms: Vec<String>,
-    /// That of the call that broke `clause`.
+    /// The algorithm of the call that broke `clause`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub culprit_algorithm: Option<String>,
     /// One for each other algorithm that failed too, without regard to its settings.
@@ -65,7 +65,7 @@ pub struct PointRecord {
     pub other_culprits: Vec<Culprit>,
     /// The first group with a wrong element, if that is not the one that `call` describes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub culprit_group: Option<Box<Traits>>,
+    pub culprit_group: Option<Box<CallRecord>>,
     /// The first algorithm did not break `clause`, so only a program that picks its own algorithm meets the fault.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub first_choice_passed: bool,
@@ -75,20 +75,20 @@ pub struct PointRecord {
     /// The kernels that its calls launched, in order, where the device names them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub kernels: Vec<Arc<str>>,
-    /// Those of the call that broke `clause`.
+    /// The kernels of the call that broke `clause`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub culprit_kernels: Vec<Arc<str>>,
     /// Its case asks for points by kernel, so another library may not choose this one.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub candidate: bool,
-    /// Spent in the worker, copies included. On a device it is only the time to queue the work.
+    /// Microseconds spent in the worker, copies included. On a device it is only the time to queue the work.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub micros: u64,
     /// A digest of the point as a case of its own. Only where lawful results can differ: where a
     /// bound judged, or it was timed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub definition: Option<String>,
-    /// Only `bench` measures it.
+    /// How long the call takes. Only `bench` measures it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timing: Option<Timing>,
     /// How often a workload makes this call, where its suite says.
@@ -154,7 +154,7 @@ impl PointRecord {
             known_fault: None,
             target,
             case,
-            call: Traits::of(point, 0).filter(|_| !skipped),
+            call: CallRecord::of(point, 0).filter(|_| !skipped),
             digest: seen.digest.map(|digest| format!("{digest:016x}")),
             digest_version: seen.digest.filter(|_| seen.has_checksum).map(|_| 2),
             rechecked: seen.was_rechecked,
@@ -165,7 +165,7 @@ impl PointRecord {
             culprit_algorithm: seen.culprit_algorithm,
             other_culprits: seen.other_culprits,
             culprit_group: (seen.culprit_group > 0)
-                .then(|| Traits::of(point, seen.culprit_group))
+                .then(|| CallRecord::of(point, seen.culprit_group))
                 .flatten()
                 .map(Box::new),
             first_choice_passed: broken && seen.first_choice_passed,
@@ -188,7 +188,7 @@ impl PointRecord {
         }
     }
 
-    /// Where the record names none, as in a soak or the first release, the clause stands for it.
+    /// The recorded effect. Where there is none, as in a soak or the first release, it is inferred from the clause.
     pub fn effect(&self) -> Option<Effect> {
         self.effect.or(match self.clause? {
             Clause::Exact | Clause::Bound => Some(Effect::WrongValues),
@@ -231,7 +231,7 @@ impl PointRecord {
     }
 
     /// The kernels of the call that broke its clause, in one line.
-    pub fn culprit(&self) -> Option<String> {
+    pub fn culprit_kernel_list(&self) -> Option<String> {
         kernel_list(&self.culprit_kernels)
     }
 
@@ -244,9 +244,9 @@ impl PointRecord {
     }
 }
 
-/// What reports need to know of every point that ran. Of groups, it describes the first.
+/// The arguments of a point's call, as reports need them. For a grouped call, those of the first group.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Traits {
+pub struct CallRecord {
     #[serde(rename = "type")]
     pub signature: Signature,
     pub layout: Layout,
@@ -271,7 +271,7 @@ pub struct Traits {
     pub with: Option<Box<Description>>,
 }
 
-impl Traits {
+impl CallRecord {
     pub fn has(&self, key: &str) -> bool {
         self.with.as_ref().is_some_and(|keys| keys.contains_key(key))
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 #[derive(Clone, Default)]
 pub struct Policy {
     pub strict: bool,
-    /// Those that apply to the target at hand.
+    /// The user's expectations that apply to this target.
     expectations: Expectations,
     /// These only explain a failure, unless they are among the expectations too.
     known_faults: Expectations,
@@ -60,14 +60,14 @@ impl Policy {
             None => Verdict::Pass,
         };
         if point.clause.is_some() {
-            let fault = self.foreseeing(&self.known_faults.about(point), point);
+            let fault = self.covering(&self.known_faults.relevant_to(point), point);
             point.known_fault = fault.map(Expectation::note);
         }
         let (expired, current): (Vec<_>, Vec<_>) =
-            self.expectations.about(point).into_iter().partition(|known| known.has_expired());
+            self.expectations.relevant_to(point).into_iter().partition(|known| known.has_expired());
         let promised =
             || self.expectations.matching(&point.id).find(|known| !known.intermittent && !known.has_expired());
-        let (verdict, note) = match (self.foreseeing(&current, point), promised()) {
+        let (verdict, note) = match (self.covering(&current, point), promised()) {
             (Some(known), _) => (Verdict::Known, Some(known.note())),
             (None, Some(known)) if point.verdict == Verdict::Fail => {
                 (Verdict::Fail, Some(format!("it fails in a new way; what was expected: {}", known.note())))
@@ -76,16 +76,17 @@ impl Policy {
                 (Verdict::Fixed, Some(format!("it was expected to fail, so remove the expectation: {}", known.note())))
             }
             (None, None) => {
-                let known = self.foreseeing(&expired, point);
+                let known = self.covering(&expired, point);
                 (point.verdict, known.map(|known| format!("its expectation has expired: {}", known.note())))
             }
         };
         (point.verdict, point.expectation) = (verdict, note);
     }
 
-    /// The one that foresees the gravest clause, if together they foresee all that would fail the point.
-    fn foreseeing<'a>(&self, among: &[&'a Expectation], point: &PointRecord) -> Option<&'a Expectation> {
-        let of_clause = |clause| among.iter().copied().find(|known| known.foresees(point, clause));
+    /// The expectation that covers the gravest clause, provided that every clause that fails the point is covered by
+    /// one.
+    fn covering<'a>(&self, among: &[&'a Expectation], point: &PointRecord) -> Option<&'a Expectation> {
+        let of_clause = |clause| among.iter().copied().find(|known| known.covers(point, clause));
         let has_all = point.clauses().all(|clause| !self.fails(clause) || of_clause(clause).is_some());
         point.clauses().find_map(of_clause).filter(|_| has_all)
     }

@@ -54,7 +54,7 @@ fn option(name: &str, value: impl ToString) -> String {
 /// The command that runs this point again, on the same library and the same data.
 pub fn rerun_command(summary: &Summary, point: &PointRecord) -> String {
     let (header, part) = (&summary.header, summary.part_of(point));
-    // Those may be in any suite.
+    // The earlier points that a failure needs may be in any suite.
     let needs_earlier_points = point.needs_earlier_points();
     let suites = header.suites.iter().filter(|suite| needs_earlier_points || suite.name == point.parts().suite());
     let command = RunCommand {
@@ -70,7 +70,7 @@ pub fn rerun_command(summary: &Summary, point: &PointRecord) -> String {
         strict: header.strict || point.clause.is_some_and(|clause| clause.level() == Level::Should),
     };
     header
-        .narrowing()
+        .subset_flags()
         .filter(|_| needs_earlier_points)
         .map_or(command.to_string(), |flags| format!("{command} {flags}"))
 }
@@ -87,7 +87,8 @@ pub fn failed_command(run: &Path, summary: &Summary) -> String {
     format!("gemm-cts run --failed {}{interpreter}", path_word(run))
 }
 
-/// With a space before it. No command takes a program to run from a record.
+/// The `--interpreter` option, after a space. It must be spelt out, since no command runs a program that a record
+/// names.
 fn interpreter_option(target: &TargetRecord) -> Option<String> {
     let (_, path) = target.env.iter().find(|(name, _)| name == INTERPRETER_VARIABLE)?;
     Some(format!(" {}", option("--interpreter", path)))

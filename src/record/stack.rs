@@ -60,7 +60,7 @@ impl<'a> Stack<'a> {
         ]
     }
 
-    /// Each by its name up to `.so`, with its hash.
+    /// The loaded files, but for the system's own: each one's name up to `.so`, with its hash.
     pub fn files(self) -> BTreeSet<(&'a str, Option<&'a str>)> {
         fn named(file: &LoadedFile) -> Option<(&str, Option<&str>)> {
             Some((file.path.file_name()?.to_str()?.split(".so").next()?, file.blake3.as_deref()))
@@ -75,7 +75,8 @@ impl<'a> Stack<'a> {
         self.0.device.as_ref().is_some_and(|device| name.ends_with(&format!(".so.{}", device.driver)))
     }
 
-    /// Without those that only choose the card and the files, and without secrets, whose values are not known.
+    /// The environment variables, without those that only choose the card and the files, and without secrets, whose
+    /// values are not known.
     pub fn variables(self) -> impl Iterator<Item = (&'a String, &'a String)> {
         let chooses = |name: &str| name.ends_with("VISIBLE_DEVICES") || name == "LD_LIBRARY_PATH";
         self.0.variables.iter().filter(move |(name, value)| !chooses(name) && *value != HIDDEN)

@@ -12,13 +12,13 @@ pub fn is_archive(run: &Path) -> bool {
     run.is_file() && File::open(run).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == [0x1F, 0x8B]
 }
 
-pub enum Text {
+pub enum RecordReader {
     Plain(File),
     Compressed(Decompressor),
     Unpacked(Cursor<Vec<u8>>),
 }
 
-impl Text {
+impl RecordReader {
     pub fn open(path: &Path) -> io::Result<Self> {
         Self::open_at(path, 0, &[])
     }
@@ -48,7 +48,7 @@ impl Text {
     }
 }
 
-impl Read for Text {
+impl Read for RecordReader {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         match self {
             Self::Plain(text) => text.read(bytes),
@@ -83,7 +83,7 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, bytes).unwrap();
         let rest = |offset, frames: &[Position]| {
-            let (mut reader, mut rest) = (Text::open_at(file.path(), offset, frames).unwrap(), Vec::new());
+            let (mut reader, mut rest) = (RecordReader::open_at(file.path(), offset, frames).unwrap(), Vec::new());
             reader.read_to_end(&mut rest).unwrap();
             assert!(rest == text[offset as usize..], "from {offset}");
             reader.into_frames()

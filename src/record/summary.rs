@@ -1,4 +1,5 @@
-//! A run folded into trials, the same way while it is written and when it is read back.
+//! A run's counts and example points for each trial. It is built the same way while a run is written and when it is
+//! read.
 
 use super::{
     Card, CardComparison, Counts, Ending, Header, Host, Line, Part, PointRecord, ReadError, RunProblem, Shortfall,
@@ -28,7 +29,7 @@ pub struct Trial {
     pub failed_on: Vec<Arc<Card>>,
 }
 
-/// What a run comes to. The order is that of rank.
+/// A run's overall result. Where several apply, the first wins.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Outcome {
     Findings,
@@ -66,7 +67,7 @@ struct TargetTotals {
     counts: Counts,
     /// Where its latest points ran.
     card: Option<Arc<Card>>,
-    /// The place of its latest part, and by [`id_hash`] that of each point that may need a rerun.
+    /// The index of its latest part, and by [`id_hash`] that of each point that may need a rerun.
     part: Option<usize>,
     parts: HashMap<u64, usize>,
     label: Option<Arc<str>>,
@@ -227,7 +228,7 @@ impl Summary {
     }
 
     /// Whether every planned point has a result, and nothing else is amiss.
-    pub fn is_whole(&self) -> bool {
+    pub fn is_complete(&self) -> bool {
         self.shortfalls().is_empty() && !self.ran_out_of_time()
     }
 

@@ -22,8 +22,9 @@ impl WorkloadCall {
         Some(Self { key: xxh3_64_with_seed(words.as_bytes(), xxh3_64(name.as_bytes())), count })
     }
 
-    /// For weighing a failure: the workload's calls get the library's first choice.
-    pub fn meeting(point: &PointRecord) -> Option<Self> {
+    /// The call, if the workload would hit this point's failure. It would not if the library's first choice of
+    /// algorithm passed.
+    pub fn hitting_failure(point: &PointRecord) -> Option<Self> {
         Self::of(point).filter(|_| !point.first_choice_passed)
     }
 }

@@ -1,10 +1,10 @@
 //! Appends to a run's record, plain or compressed.
 
 use super::compression::{Compressor, is_compressed};
-use super::lock::{Reservation, lock, lock_record, set_aside};
+use super::lock::{FolderLock, lock, lock_record, set_aside};
 use super::names::{COMPRESSED, PLAIN, check_unambiguous};
-use super::storage::Text;
-use super::{Earlier, ReadError, run_file};
+use super::storage::RecordReader;
+use super::{ReadError, ResumedRun, run_file};
 use serde::Serialize;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -29,13 +29,13 @@ pub struct RunWriter {
     file: File,
     pub path: PathBuf,
     /// What the run had recorded, if it is being resumed.
-    pub earlier: Option<Earlier>,
-    reservation: Reservation,
+    pub earlier: Option<ResumedRun>,
+    folder_lock: FolderLock,
     compressor: Option<Compressor>,
     /// What a failed write cuts the file back to.
     length: u64,
-    /// While the file is as a resumed run left it: the length of the lines that stand. A torn line or an ending may follow.
-    standing: Option<u64>,
+    /// Until a resumed run first appends: the length of the lines to keep. A partial line or an ending may follow them.
+    kept_length: Option<u64>,
     failure: Option<(io::ErrorKind, String)>,
 }
 
@@ -62,9 +62,9 @@ impl RunWriter {
         };
         let mut writer = Self::new(lock_record(folder, encoding.file_name())?, folder, encoding)?;
         if writer.length > 0 {
-            match Earlier::read(&writer.path) {
-                Ok((earlier, length)) => (writer.earlier, writer.standing) = (Some(earlier), Some(length)),
-                Err(ReadError::Empty { .. }) => writer.standing = Some(0),
+            match ResumedRun::read(&writer.path) {
+                Ok((earlier, length)) => (writer.earlier, writer.kept_length) = (Some(earlier), Some(length)),
+                Err(ReadError::Empty { .. }) => writer.kept_length = Some(0),
                 Err(error) => return Err(io::Error::other(error)),
             }
         }
@@ -75,22 +75,22 @@ impl RunWriter {
         Ok(Self {
             path: folder.join(encoding.file_name()),
             earlier: None,
-            reservation: Reservation::of(&file)?,
+            folder_lock: FolderLock::of(&file)?,
             compressor: (encoding == Encoding::Compressed || is_compressed(&file)).then(Compressor::default),
             length: file.metadata()?.len(),
-            standing: None,
+            kept_length: None,
             failure: None,
             file,
         })
     }
 
-    pub fn reserve(&self) -> Reservation {
-        self.reservation.clone()
+    pub fn folder_lock(&self) -> FolderLock {
+        self.folder_lock.clone()
     }
 
     /// Whether a resumed run's file is still as it was.
     pub fn is_untouched(&self) -> bool {
-        self.standing.is_some()
+        self.kept_length.is_some()
     }
 
     pub fn encode(line: &impl Serialize, bytes: &mut Vec<u8>) {
@@ -99,7 +99,7 @@ impl RunWriter {
     }
 
     /// Takes whole lines, made by [`Self::encode`]. After one failure all appends fail, so that
-    /// the file has no hole, and no ending that it has not earned.
+    /// the file has no hole, and no `end` line after lost points.
     pub fn append(&mut self, lines: &[u8]) -> io::Result<()> {
         self.append_or_fail(lines, false)
     }
@@ -115,7 +115,7 @@ impl RunWriter {
         } else if lines.is_empty() && !is_last {
             return Ok(());
         }
-        self.cut_off_the_rest().and_then(|()| self.write(lines, is_last)).inspect_err(|error| {
+        self.truncate_to_kept().and_then(|()| self.write(lines, is_last)).inspect_err(|error| {
             self.failure = Some((error.kind(), error.to_string()));
             let _ = self.file.set_len(self.length);
         })
@@ -129,31 +129,31 @@ impl RunWriter {
         Ok(())
     }
 
-    /// Leaves a resumed run's file with only the lines that stand.
-    fn cut_off_the_rest(&mut self) -> io::Result<()> {
-        let Some(standing) = self.standing.take() else { return Ok(()) };
+    /// Truncates a resumed run's file to the lines to keep.
+    fn truncate_to_kept(&mut self) -> io::Result<()> {
+        let Some(kept_length) = self.kept_length.take() else { return Ok(()) };
         if self.compressor.is_some() {
-            self.replace_by_copy(standing)?;
+            self.replace_by_copy(kept_length)?;
         } else {
-            self.length = standing;
-            self.file.set_len(standing)?;
+            self.length = kept_length;
+            self.file.set_len(kept_length)?;
         }
-        if standing > 0 { self.write(b"\n", false) } else { Ok(()) }
+        if kept_length > 0 { self.write(b"\n", false) } else { Ok(()) }
     }
 
     /// A compressed stream cannot be cut at a line. The copy takes its place in one step, so a kill leaves one of them.
-    fn replace_by_copy(&mut self, standing: u64) -> io::Result<()> {
+    fn replace_by_copy(&mut self, kept_length: u64) -> io::Result<()> {
         let path = self.path.canonicalize()?;
         // Always the same name, so that the next attempt uses again what a kill has left.
         let temporary = path.with_file_name(format!(".gemm-cts-{COMPRESSED}"));
         let copy = lock(&temporary)?;
         let _ = copy.set_permissions(self.file.metadata()?.permissions());
-        let (compressor, length, reserved) = compress_into(&copy, Text::open(&path)?.take(standing))
+        let (compressor, length, locked) = compress_into(&copy, RecordReader::open(&path)?.take(kept_length))
             .and_then(|(compressor, length)| Ok((compressor, length, copy.try_clone()?)))
             .and_then(|done| fs::rename(&temporary, &path).map(|()| done))
             .inspect_err(|_| drop(fs::remove_file(&temporary)))?;
         (self.file, self.compressor, self.length) = (copy, Some(compressor), length);
-        self.reservation.move_to(reserved);
+        self.folder_lock.move_to(locked);
         Ok(())
     }
 

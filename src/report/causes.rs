@@ -1,4 +1,4 @@
-//! Causes in words.
+//! The text of a run's causes, for the terminal, JUnit and the page.
 
 use crate::analysis::causes::{Cause, Causes, Frequencies};
 use crate::gemm::{Clause, Effect};
@@ -8,14 +8,14 @@ use std::fmt::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-/// Those that do not fit a screen in full get one line each, up to this many.
+/// Causes that do not fit a screen in full get one line each, up to this many.
 const MOST_IN_BRIEF: usize = 4;
 /// The heading, and the lines after the last cause.
 const LINES_AROUND: usize = 5;
 /// The names of kernels can be hundreds of letters long.
 const MOST_NAMED: usize = 3;
 
-/// Those of a run's failures and warnings. A clean run has none, and is not read.
+/// The causes of a run's failures and warnings. A clean run has none, and is not read.
 pub fn causes_of(summary: &Summary, run: &Path) -> Result<Vec<Cause>, ReadError> {
     const VERDICTS: [Verdict; 2] = [Verdict::Fail, Verdict::Warn];
     let counts = summary.counts(None);
@@ -23,7 +23,7 @@ pub fn causes_of(summary: &Summary, run: &Path) -> Result<Vec<Cause>, ReadError>
     Ok(if is_clean { Vec::new() } else { Causes::find(run, &VERDICTS)?.all })
 }
 
-/// The terminal's account of them, in about this many lines.
+/// The causes as the terminal shows them, in about this many lines.
 pub fn explain_causes(
     causes: &Result<Vec<Cause>, ReadError>,
     summary: &Summary,

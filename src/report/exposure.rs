@@ -1,4 +1,5 @@
-//! The three statements on a job: how much of it was tested, which faults it meets, and which only a tuner would.
+//! Three sentences about a captured job: how much of it was tested, which faults it hits, and which only an autotuner
+//! would.
 
 use crate::analysis::exposure::{Calls, Exposure};
 use crate::text::{counted, share};

@@ -1,6 +1,6 @@
 //! A history in words and tables.
 
-use crate::analysis::history::{Added, Entry, KernelChange, Series, Step, StoredRun};
+use crate::analysis::history::{Added, KernelChange, Series, Step, StoredRun, TargetRun};
 use crate::text::{counted, duration};
 use std::fmt;
 
@@ -167,8 +167,8 @@ pub fn describe_removed(runs: &[StoredRun]) -> String {
     table(["started (UTC)", "points", "failing", "run"], runs.iter().map(row)).join("\n")
 }
 
-pub fn describe_entries(entries: &[Entry]) -> String {
-    let row = |entry: &Entry| {
+pub fn describe_entries(entries: &[TargetRun]) -> String {
+    let row = |entry: &TargetRun| {
         [
             entry.target.clone(),
             entry.label.clone(),

@@ -91,7 +91,7 @@ pub fn summary_json(summary: &Summary, causes: Option<&[Cause]>, exit_code: u8) 
         seconds: summary.ending.as_ref().map(|ending| ending.seconds),
         suites: header.suites.iter().map(|suite| suite.name.as_str()).collect(),
         filter: header.filter.as_deref(),
-        narrowed_by: header.narrowing(),
+        narrowed_by: header.subset_flags(),
         shard: header.shard,
         targets: summary.targets.iter().map(|record| target(summary, record)).collect(),
         problems: summary.shortfalls(),

@@ -119,7 +119,7 @@ pub fn untested_devices(summary: &Summary) -> Option<String> {
     for (target, host, device) in began.chain(went_on) {
         let Some((target, device)) = target.zip(device.as_ref()) else { continue };
         let (tested, visible) = vendors.entry(&target.vendor).or_default();
-        tested.insert(Card::new(host, Some(device)).lasting());
+        tested.insert(Card::new(host, Some(device)).stable_identity());
         let most = visible.entry(&host.name).or_default();
         *most = device.visible.max(*most);
     }

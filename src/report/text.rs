@@ -10,7 +10,7 @@ pub fn explain(summary: &Summary, point: &PointRecord) -> String {
     let clause = point.clause.map(|clause| format!("{clause}: ")).unwrap_or_default();
     let lines = [
         (clause.as_str(), &point.reason),
-        ("kernel: ", &point.culprit()),
+        ("kernel: ", &point.culprit_kernel_list()),
         ("known fault: ", &point.known_fault),
         ("", &point.expectation),
         ("it printed: ", &point.output),

@@ -4,23 +4,23 @@
 //! on one symptom and one kind of data, the plainest first, and then also takes the vaguer failures that meet it.
 //! So a fault is one cause, however many clauses it breaks, and data that is blind to it adds no condition.
 
-use super::rule::{Condition, Rule, Scope, Test};
-use super::search::{self, Description, failing_share};
-use super::table::{Points, Table};
-use super::vocabulary::{ABSENT, Symptom};
+use super::encoder::{ABSENT, Symptom};
+use super::rule::{RowCondition, Rule, Scope, Test};
+use super::search::{self, Conjunction, failing_share};
+use super::table::{RowSet, Table};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 const MOST_RULES: usize = 12;
 const MOST_DATA_NAMED: usize = 3;
-/// What a reader would give to have one cause fewer, in the units of [`Description::length`].
+/// The cost of reporting one more cause, in the units of [`Conjunction::length`].
 const RULE_LENGTH: f64 = 20.0;
 /// One rule stands for two if it explains this share of what they do.
 const MOST_EXPLAINED: f64 = 0.7;
 
 /// A rule, with the failures that it was learnt on and the passing points that it lets in.
 struct Cover {
-    found: Description,
+    found: Conjunction,
     scope: Scope,
     symptoms: BTreeSet<Symptom>,
 }
@@ -61,16 +61,16 @@ fn plainest(table: &Table, failing: &[u32]) -> Option<Vec<u32>> {
     sets.into_iter().min_by_key(|((symptom, _), rows)| (symptom.vagueness(), Reverse(rows.len()))).map(|(_, rows)| rows)
 }
 
-/// That the data is of a kind that one of these points has.
-fn on_their_data(table: &Table, rows: &[u32]) -> (usize, Option<Condition>) {
+/// How many kinds of data these points have, and the condition that a point's data is one of them.
+fn on_their_data(table: &Table, rows: &[u32]) -> (usize, Option<RowCondition>) {
     let kinds: BTreeSet<_> = rows.iter().map(|&row| table.rows[row as usize].get(table.data)).collect();
     let condition =
-        Condition { feature: table.data, modulus: None, test: Test::Among(kinds.iter().copied().collect()) };
+        RowCondition { feature: table.data, modulus: None, test: Test::Among(kinds.iter().copied().collect()) };
     (kinds.len(), Some(condition).filter(|_| !kinds.is_empty() && !kinds.contains(&ABSENT)))
 }
 
 /// Data is worth a condition only if the fault does not show on the data of most points that meet the rule.
-fn naming_data(table: &Table, rule: &Rule, taken: &[u32]) -> Option<Condition> {
+fn naming_data(table: &Table, rule: &Rule, taken: &[u32]) -> Option<RowCondition> {
     let (kinds, condition) = on_their_data(table, taken);
     let condition = condition.filter(|_| kinds <= MOST_DATA_NAMED)?;
     let all = table.select(&table.all.with_failing(taken.into()), &rule.conditions);
@@ -79,7 +79,7 @@ fn naming_data(table: &Table, rule: &Rule, taken: &[u32]) -> Option<Condition> {
 }
 
 impl Cover {
-    fn new(table: &Table, failing: Vec<u32>, search: fn(&Table, &Points) -> Description) -> Self {
+    fn new(table: &Table, failing: Vec<u32>, search: fn(&Table, &RowSet) -> Conjunction) -> Self {
         let row = |place: &u32| table.rows[*place as usize];
         let needs_product = failing.iter().all(|place| row(place).has_product);
         let scope = Scope { data: on_their_data(table, &failing).1, needs_product };
@@ -96,7 +96,7 @@ impl Cover {
         self.symptoms.first().map(|symptom| symptom.vagueness())
     }
 
-    /// Only a rule under which most points fail can vouch for other symptoms.
+    /// A rule also takes failures with other symptoms, but only if most of the points that meet it fail.
     fn rule(&self, table: &Table) -> Rule {
         let all = table.all.failing.iter().map(|&row| table.rows[row as usize].symptom);
         let mut symptoms = self.symptoms.clone();
@@ -105,13 +105,14 @@ impl Cover {
         Rule { conditions, scope, symptoms: Some(symptoms.into_iter().collect()) }
     }
 
-    /// One rule in place of two, if it is as sharp as they are, or if they show alike and it is the shorter account.
+    /// One rule in place of two, if it admits no more passing points than they do, or if they share a symptom and it
+    /// has the shorter description length.
     fn merged(&self, table: &Table, other: &Self) -> Option<Self> {
         let [own, its] = [self, other].map(|cover| &cover.found.points);
         let failing = BTreeSet::from_iter(own.failing.iter().chain(&its.failing).copied());
         let both = Self::new(table, failing.into_iter().collect(), search::describe);
         let was_in = |row| [own, its].iter().any(|points| points.passing.binary_search(row).is_ok());
-        // A real fault has ragged edges, which are not worth a cause each.
+        // A real fault has irregular boundaries, and their pieces should not each become a cause.
         let [together, first, second] = [&both, self, other].map(|cover| cover.found.explains(table.all.count()));
         let is_ragged = !(self.found.is_convincing() && other.found.is_convincing());
         let saved = self.found.length() + other.found.length() + RULE_LENGTH - both.found.length();

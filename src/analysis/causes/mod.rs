@@ -1,6 +1,7 @@
 //! Groups the points that break the contract into a few causes, by what they share and passing
 //! points lack.
 
+mod encoder;
 pub(super) mod grouping;
 mod learn;
 mod packed;
@@ -10,7 +11,6 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod totals;
-mod vocabulary;
 
 pub use totals::Frequencies;
 pub(super) use totals::size;
@@ -18,31 +18,31 @@ pub(super) use totals::size;
 use crate::gemm::{Clause, Effect};
 use crate::record::{Condition, Expectation, PointRecord, ReadError, Verdict, known_faults, phrases, read_points};
 use crate::text::counted;
-use grouping::{Found, Grouping, Part};
+use encoder::FeatureEncoder;
+use grouping::{Grouping, Membership, RuleGroup};
 use rule::Rule;
 use std::cmp::Reverse;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 use totals::{Note, Totals};
-use vocabulary::Vocabulary;
 
 /// The points of one target that one fault explains, as far as the run can tell.
 #[derive(Clone)]
 pub struct Cause {
     pub target: Arc<str>,
-    /// The one that most of its points break, a `must` before any `should`.
+    /// The clause that most of its points break. A `must` is chosen before any `should`.
     pub clause: Clause,
     /// Each is true of every point. There are none if nothing sets the points apart.
     pub conditions: Vec<Condition>,
-    /// They hold once row-major calls are put in column-major order.
+    /// The conditions hold once row-major calls are put in column-major order.
     pub as_received: bool,
     pub points: u64,
     /// How many of `points` only warned. One fault can break a `must` at some points and a `should` at others.
     pub warned: u64,
     /// The workload's calls that its points stand for, where counts are known.
     pub calls: u64,
-    /// The points that meet the conditions too, and pass, of those on whose data the fault can show.
+    /// How many passing points meet the conditions too. Only those whose data could show the fault count.
     pub passing: u64,
     /// The effects, kernels and algorithms of the calls that failed.
     pub effects: Frequencies<Effect>,
@@ -65,7 +65,7 @@ pub struct Cause {
 enum Kind {
     WrongValues,
     Other(Clause, Option<Effect>),
-    /// With the place in the list of the entry whose conditions the point meets.
+    /// The fault's note, and the index in `known_faults()` of the entry whose conditions the point meets.
     KnownFault(String, Option<usize>),
 }
 
@@ -102,7 +102,7 @@ impl Cause {
         }
     }
 
-    /// The effect that three in four of its points have. One in the low bits says little if others are graver.
+    /// The effect that three in four of its points have. Errors in the low bits are ignored if there are worse effects.
     pub fn effect(&self) -> Option<Effect> {
         let (slight, grave): (Vec<_>, Vec<_>) = self.effects.iter().partition(|(effect, _)| effect.is_slight());
         let (among, otherwise) =
@@ -148,7 +148,7 @@ pub struct Causes {
     /// The gravest first, and then the largest. Each point is in exactly one.
     pub all: Vec<Cause>,
     verdicts: Vec<Verdict>,
-    vocabulary: Vocabulary,
+    encoder: FeatureEncoder,
 }
 
 impl Causes {
@@ -157,62 +157,65 @@ impl Causes {
         Self::find_in(verdicts, |visit| read_points(run, visit), |points, offset| points.at(offset))
     }
 
-    /// `read` visits each point with its place, by which `fetch` gives the few that are examples again.
+    /// `read` visits each point with its offset. `fetch` reads a point again by that offset, to get each cause's
+    /// example.
     fn find_in<R, E>(
         verdicts: &[Verdict],
         read: impl FnOnce(&mut dyn FnMut(&PointRecord, u64)) -> Result<R, E>,
         fetch: impl Fn(&R, u64) -> Result<PointRecord, E>,
     ) -> Result<Self, E> {
         let mut visited = None;
-        // A known fault has its conditions already, so its points are a pool with nothing to be told from.
-        let Grouping { groups, vocabulary } = Grouping::<_, _, Totals>::find(|visit| {
+        // A known fault has its conditions already, so its points go in a pool with no passing points to contrast them
+        // with.
+        let Grouping { groups, encoder } = Grouping::<_, _, Totals>::find(|visit| {
             read(&mut |point, place| match Kind::of(verdicts, point) {
                 Some(kind) => {
                     let pool = (point.target.clone(), point.known_fault.is_some());
-                    visit(point, &[Part::Member(pool, kind, Note::new(point, place))]);
+                    visit(point, &[Membership::Member(pool, kind, Note::new(point, place))]);
                 }
-                None if passes(point) => visit(point, &[Part::Contrast((point.target.clone(), false))]),
+                None if passes(point) => visit(point, &[Membership::Contrast((point.target.clone(), false))]),
                 None => {}
             })
             .map(|points| visited = Some(points))
         })?;
         let visited = visited.expect("the points were read");
-        let cause = |Found { pool, kind, others, totals, rule, rank, .. }: Found<(Arc<str>, bool), Kind, Totals>| {
-            let smallest = totals.smallest.expect("a group has a point");
-            let example = fetch(&visited, smallest.place)?;
-            let known = if let Kind::KnownFault(_, Some(place)) = kind { known_faults().get(place) } else { None };
-            let (conditions, as_received) =
-                known.map_or_else(|| rule.written(&vocabulary), |known| (known.when.clone(), known.as_received));
-            let clause = totals.clauses.iter().min_by_key(|(clause, _)| Reverse(clause.level()));
-            Ok(Cause {
-                target: pool.0,
-                clause: *clause.expect("a group has a point").0,
-                conditions,
-                as_received,
-                points: totals.scale.points,
-                warned: totals.warned,
-                calls: totals.scale.calls,
-                passing: others,
-                effects: totals.effects,
-                kernels: totals.kernels,
-                algorithms: totals.algorithms,
-                needs_tuner: !totals.has_first_choice,
-                trials: totals.trials,
-                example,
-                kind,
-                rule,
-                rank,
-            })
-        };
+        let cause =
+            |RuleGroup { pool, kind, others, totals, rule, rank, .. }: RuleGroup<(Arc<str>, bool), Kind, Totals>| {
+                let smallest = totals.smallest.expect("a group has a point");
+                let example = fetch(&visited, smallest.place)?;
+                let known = if let Kind::KnownFault(_, Some(place)) = kind { known_faults().get(place) } else { None };
+                let (conditions, as_received) =
+                    known.map_or_else(|| rule.written(&encoder), |known| (known.when.clone(), known.as_received));
+                let clause = totals.clauses.iter().min_by_key(|(clause, _)| Reverse(clause.level()));
+                Ok(Cause {
+                    target: pool.0,
+                    clause: *clause.expect("a group has a point").0,
+                    conditions,
+                    as_received,
+                    points: totals.share.points,
+                    warned: totals.warned,
+                    calls: totals.share.calls,
+                    passing: others,
+                    effects: totals.effects,
+                    kernels: totals.kernels,
+                    algorithms: totals.algorithms,
+                    needs_tuner: !totals.has_first_choice,
+                    trials: totals.trials,
+                    example,
+                    kind,
+                    rule,
+                    rank,
+                })
+            };
         let mut all = groups.into_iter().map(cause).collect::<Result<Vec<_>, E>>()?;
         all.sort_by_cached_key(Cause::order);
-        Ok(Self { all, verdicts: verdicts.into(), vocabulary })
+        Ok(Self { all, verdicts: verdicts.into(), encoder })
     }
 
-    /// The place in [`Self::all`] of the cause of one of the run's points, if it has one.
+    /// The index in [`Self::all`] of the cause of one of the run's points, if it has one.
     pub fn place(&mut self, point: &PointRecord) -> Option<usize> {
         let kind = Kind::of(&self.verdicts, point)?;
-        let row = self.vocabulary.row(point);
+        let row = self.encoder.row(point);
         let fits = |cause: &Cause| cause.kind == kind && cause.target == point.target && cause.rule.takes(&row);
         (0..self.all.len()).filter(|&place| fits(&self.all[place])).min_by_key(|&place| self.all[place].rank)
     }

@@ -1,12 +1,12 @@
 //! The features of every point in a few dozen bytes, so that a run is parsed once however often its points are tried.
 
-use super::vocabulary::Row;
+use super::encoder::Row;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 
-/// A point's part in a pool `P`: it is of a kind `K` that is to be explained, or it is what those
-/// are told from.
-pub enum Part<P, K, N> {
+/// How a point takes part in a pool `P` of points that are compared with each other. A member has a kind `K` of
+/// failure to explain, and a note `N`. A contrast, such as a passing point, is what the members must differ from.
+pub enum Membership<P, K, N> {
     Member(P, K, N),
     Contrast(P),
 }
@@ -19,7 +19,7 @@ pub struct PackedPoints<P, K, N> {
     /// A pool, with the kind if the part is a member.
     roles: Vec<(P, Option<K>)>,
     places: BTreeMap<(P, Option<K>), u32>,
-    /// Those of the members, in order.
+    /// The members' notes, in order.
     notes: Vec<N>,
 }
 
@@ -28,14 +28,14 @@ impl<P: Clone + Ord, K: Clone + Ord, N: Clone> PackedPoints<P, K, N> {
         Self { bytes: Vec::new(), roles: Vec::new(), places: BTreeMap::new(), notes: Vec::new() }
     }
 
-    pub fn push(&mut self, key: u64, row: Row, parts: &[Part<P, K, N>]) {
-        let place = |part: &Part<P, K, N>| {
+    pub fn push(&mut self, key: u64, row: Row, parts: &[Membership<P, K, N>]) {
+        let place = |part: &Membership<P, K, N>| {
             let role = match part {
-                Part::Member(pool, kind, note) => {
+                Membership::Member(pool, kind, note) => {
                     self.notes.push(note.clone());
                     (pool.clone(), Some(kind.clone()))
                 }
-                Part::Contrast(pool) => (pool.clone(), None),
+                Membership::Contrast(pool) => (pool.clone(), None),
             };
             *self.places.entry(role).or_insert_with_key(|role| {
                 self.roles.push(role.clone());
@@ -47,15 +47,15 @@ impl<P: Clone + Ord, K: Clone + Ord, N: Clone> PackedPoints<P, K, N> {
     }
 
     /// Visits each part of each point, with the point's key and row.
-    pub fn for_each(&self, mut visit: impl FnMut(u64, &Row, Part<&P, &K, &N>)) {
+    pub fn for_each(&self, mut visit: impl FnMut(u64, &Row, Membership<&P, &K, &N>)) {
         let (mut rest, mut notes) = (&self.bytes[..], self.notes.iter());
         while !rest.is_empty() {
             let ((key, row, places), later): (Packed, _) = postcard::take_from_bytes(rest).expect("`push` wrote it");
             rest = later;
             for place in places {
                 let part = match &self.roles[place as usize] {
-                    (pool, Some(kind)) => Part::Member(pool, kind, notes.next().expect("each member has a note")),
-                    (pool, None) => Part::Contrast(pool),
+                    (pool, Some(kind)) => Membership::Member(pool, kind, notes.next().expect("each member has a note")),
+                    (pool, None) => Membership::Contrast(pool),
                 };
                 visit(u64::from_le_bytes(key), &row, part);
             }

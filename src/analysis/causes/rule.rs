@@ -1,15 +1,15 @@
-//! Conditions on rows, and the rules that are made of them.
+//! The learner's rules, and their conditions on the encoded features of a point.
 
-use super::vocabulary::{ABSENT, Feature, Row, Symptom, View, Vocabulary};
+use super::encoder::{ABSENT, EncodedFeature, FeatureEncoder, Row, Symptom, View};
 use crate::record;
 use std::cmp::Reverse;
 
 pub type Test = record::Test<u64>;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Condition {
+pub struct RowCondition {
     pub feature: usize,
-    /// The test is of the residue.
+    /// If there is one, the test applies to the remainder after division by it.
     pub modulus: Option<u64>,
     pub test: Test,
 }
@@ -18,19 +18,19 @@ pub struct Condition {
 #[derive(Clone, Default, PartialEq)]
 pub struct Scope {
     /// The kinds of data on which the rule was learnt.
-    pub data: Option<Condition>,
+    pub data: Option<RowCondition>,
     pub needs_product: bool,
 }
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Rule {
-    pub conditions: Vec<Condition>,
+    pub conditions: Vec<RowCondition>,
     pub scope: Scope,
     /// It takes only the failures that have one of these.
     pub symptoms: Option<Vec<Symptom>>,
 }
 
-pub fn meets(conditions: &[Condition], row: &Row) -> bool {
+pub fn meets(conditions: &[RowCondition], row: &Row) -> bool {
     conditions.iter().all(|condition| condition.holds(row.get(condition.feature)))
 }
 
@@ -49,16 +49,17 @@ impl Rule {
         meets(&self.conditions, passing) && self.scope.has(passing)
     }
 
-    /// In the order of their features, and whether they are of calls as the library receives them.
-    pub fn written(&self, vocabulary: &Vocabulary) -> (Vec<record::Condition>, bool) {
+    /// The conditions as users read them, in the order of their features, and whether they describe calls in
+    /// column-major order.
+    pub fn written(&self, encoder: &FeatureEncoder) -> (Vec<record::Condition>, bool) {
         let mut sorted: Vec<_> = self.conditions.iter().collect();
         sorted.sort_by_key(|&condition| (condition.feature, Reverse(condition.modulus), &condition.test));
-        let as_received = sorted.iter().any(|each| vocabulary.features[each.feature].view == Some(View::Received));
-        (sorted.iter().map(|condition| condition.written(vocabulary)).collect(), as_received)
+        let as_received = sorted.iter().any(|each| encoder.features[each.feature].view == Some(View::Received));
+        (sorted.iter().map(|condition| condition.written(encoder)).collect(), as_received)
     }
 }
 
-impl Condition {
+impl RowCondition {
     pub fn holds(&self, value: u64) -> bool {
         let tested = self.modulus.map_or(value, |modulus| value % modulus);
         value != ABSENT
@@ -71,7 +72,7 @@ impl Condition {
     }
 
     /// How hard it is to read, and how easily it could hold by chance. The plainest cost about 1.
-    pub fn cost(&self, features: &[Feature]) -> f64 {
+    pub fn cost(&self, features: &[EncodedFeature]) -> f64 {
         let of_test = match &self.test {
             Test::Among(values) => 0.15 * (values.len() - 1) as f64,
             Test::Except(values) => 0.15 * values.len() as f64 - 0.05,
@@ -85,14 +86,14 @@ impl Condition {
         features[self.feature].cost + of_test + self.modulus.map_or(0.0, of_modulus)
     }
 
-    fn written(&self, vocabulary: &Vocabulary) -> record::Condition {
-        let show = |value: &u64| vocabulary.show(self.feature, *value);
+    fn written(&self, encoder: &FeatureEncoder) -> record::Condition {
+        let show = |value: &u64| encoder.show(self.feature, *value);
         let test = match &self.test {
             Test::Among(values) => record::Test::Among(values.iter().map(show).collect()),
             Test::Except(values) => record::Test::Except(values.iter().map(show).collect()),
             &Test::AtLeast(least) => record::Test::AtLeast(least),
             &Test::AtMost(most) => record::Test::AtMost(most),
         };
-        record::Condition { subject: vocabulary.features[self.feature].name.clone(), modulus: self.modulus, test }
+        record::Condition { subject: encoder.features[self.feature].name.clone(), modulus: self.modulus, test }
     }
 }

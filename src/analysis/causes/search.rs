@@ -1,8 +1,8 @@
 //! Finds the conditions of one rule, which hold of some failing points and of few passing ones.
 
-use super::rule::{Condition, Test};
-use super::table::{Candidate, Count, Points, Table};
-use super::vocabulary::View;
+use super::encoder::View;
+use super::rule::{RowCondition, Test};
+use super::table::{Candidate, Count, RowSet, Table};
 
 const MOST_CONDITIONS: usize = 6;
 /// A log-likelihood that chance does not reach, however many conditions are tried.
@@ -10,25 +10,26 @@ const CONVINCING: f64 = 12.0;
 
 /// Conditions, with the points that meet them.
 #[derive(Clone)]
-pub struct Description {
-    pub conditions: Vec<Condition>,
-    pub points: Points,
-    /// What it takes to state the conditions, as a natural logarithm of the number of others like them.
+pub struct Conjunction {
+    pub conditions: Vec<RowCondition>,
+    pub points: RowSet,
+    /// The cost of stating the conditions: the natural logarithm of the number of similar ones that were tried.
     surprise: f64,
 }
 
-impl Description {
-    /// What it takes to state the conditions, and then which of their points fail. Of two accounts, the shorter is likelier.
+impl Conjunction {
+    /// The description length: the cost of stating the conditions, and then which of their points fail. Shorter is
+    /// better.
     pub fn length(&self) -> f64 {
         self.surprise - likelihood(self.points.count())
     }
 
-    /// How much of the surprise that just these points fail, out of `all`, is taken away by the conditions.
+    /// The information gain of the conditions, over knowing only the failure rate of `all`.
     pub fn explains(&self, all: Count) -> f64 {
         gain(all, self.points.count())
     }
 
-    /// It is short, without exception, and no matter of chance.
+    /// Whether it has few conditions, no passing point meets them, and enough points fail to rule out chance.
     pub fn is_convincing(&self) -> bool {
         self.points.passing.is_empty()
             && self.conditions.len() <= 3
@@ -42,7 +43,7 @@ struct Search<'a> {
 }
 
 /// The rule for as many of these failing points as one rule can tell from the passing ones.
-pub fn find(table: &Table, rest: &Points) -> Description {
+pub fn find(table: &Table, rest: &RowSet) -> Conjunction {
     let of_view = |search: Search| {
         let first = search.describe(rest.with_failing(search.narrow(rest.clone()).failing));
         search.widen(rest, first)
@@ -51,15 +52,15 @@ pub fn find(table: &Table, rest: &Points) -> Description {
 }
 
 /// The rule that is true of all these failing points.
-pub fn describe(table: &Table, points: &Points) -> Description {
-    let worth = |found: &Description| gain(points.count(), found.points.count()) - found.surprise;
+pub fn describe(table: &Table, points: &RowSet) -> Conjunction {
+    let worth = |found: &Conjunction| gain(points.count(), found.points.count()) - found.surprise;
     best_view(table, |search| search.describe(points.clone()), worth)
 }
 
-/// Calls are spoken of as they were written, unless the other view is clearly better.
-fn best_view(table: &Table, find: impl Fn(Search) -> Description, worth: impl Fn(&Description) -> f64) -> Description {
+/// Describes calls as the suite wrote them, unless column-major order gives a clearly better rule.
+fn best_view(table: &Table, find: impl Fn(Search) -> Conjunction, worth: impl Fn(&Conjunction) -> f64) -> Conjunction {
     let found = table.views.iter().map(|&view| find(Search { table, view }));
-    let worth = |found: &Description| {
+    let worth = |found: &Conjunction| {
         let is_whole = found.points.passing.is_empty() && found.points.failing.len() as f64 >= found.surprise;
         worth(found) + if is_whole { CONVINCING } else { 0.0 }
     };
@@ -68,7 +69,7 @@ fn best_view(table: &Table, find: impl Fn(Search) -> Description, worth: impl Fn
 
 impl Search<'_> {
     /// Gives up failing points only when nothing that they all share helps any more.
-    fn narrow(&self, mut points: Points) -> Points {
+    fn narrow(&self, mut points: RowSet) -> RowSet {
         for _ in 0..3 * MOST_CONDITIONS {
             let (mut candidates, before) = (self.table.candidates(&points, self.view), points.count());
             // A list of names may join two faults. Their rules are merged later if they are one.
@@ -84,9 +85,9 @@ impl Search<'_> {
     }
 
     /// The fewest conditions, true of all the failing points, that shut out the passing ones.
-    fn describe(&self, start: Points) -> Description {
-        let (mut points, mut chosen) = (start.clone(), Vec::<(Condition, f64)>::new());
-        let select = |chosen: &[(Condition, f64)]| {
+    fn describe(&self, start: RowSet) -> Conjunction {
+        let (mut points, mut chosen) = (start.clone(), Vec::<(RowCondition, f64)>::new());
+        let select = |chosen: &[(RowCondition, f64)]| {
             self.table.select(&start, &chosen.iter().map(|(each, _)| each.clone()).collect::<Vec<_>>())
         };
         while chosen.len() < MOST_CONDITIONS {
@@ -129,11 +130,11 @@ impl Search<'_> {
             points = select(&chosen);
         }
         let surprise = chosen.iter().map(|(_, surprise)| surprise).sum();
-        Description { conditions: chosen.into_iter().map(|(condition, _)| condition).collect(), points, surprise }
+        Conjunction { conditions: chosen.into_iter().map(|(condition, _)| condition).collect(), points, surprise }
     }
 
     /// A greedy search may have taken only a part of a fault, such as the odd n among those that are no multiple of 6.
-    fn widen(&self, rest: &Points, mut found: Description) -> Description {
+    fn widen(&self, rest: &RowSet, mut found: Conjunction) -> Conjunction {
         loop {
             found.points = self.table.select(rest, &found.conditions);
             let now = found.points.count();

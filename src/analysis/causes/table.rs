@@ -1,8 +1,8 @@
 //! Sampled points by column, and every condition that could tell some of them from others.
 
-use super::rule::{Condition, Test};
-use super::vocabulary::{ABSENT, Feature, Row, View, Vocabulary};
-use crate::record::features::Scale;
+use super::encoder::{ABSENT, EncodedFeature, FeatureEncoder, Row, View};
+use super::rule::{RowCondition, Test};
+use crate::record::features::FeatureKind;
 use smallvec::smallvec;
 
 /// The sizes that tiles and unrolled loops have.
@@ -16,10 +16,10 @@ const MOST_AMONG: usize = 4;
 
 /// Some of a table's rows.
 #[derive(Clone)]
-pub struct Points {
+pub struct RowSet {
     pub failing: Vec<u32>,
     pub passing: Vec<u32>,
-    /// How many passing points those stand for.
+    /// How many of the run's passing points the sampled ones represent.
     weight: usize,
 }
 
@@ -30,7 +30,7 @@ pub struct Count {
     pub passing: usize,
 }
 
-impl Points {
+impl RowSet {
     pub fn count(&self) -> Count {
         Count { failing: self.failing.len(), passing: self.weight }
     }
@@ -53,16 +53,16 @@ impl Count {
 struct Column {
     /// Distinct and in order.
     values: Vec<u64>,
-    /// Each row's place in `values`.
+    /// Each row's index in `values`.
     places: Vec<u32>,
 }
 
 pub struct Table<'a> {
-    pub features: &'a [Feature],
-    /// The place of the feature `data`.
+    pub features: &'a [EncodedFeature],
+    /// The index of the feature `data`.
     pub data: usize,
     pub rows: Vec<&'a Row>,
-    pub all: Points,
+    pub all: RowSet,
     /// Just one, unless some calls are row-major.
     pub views: &'static [View],
     columns: Vec<Column>,
@@ -71,7 +71,7 @@ pub struct Table<'a> {
 
 /// A condition, with the points that it keeps.
 pub struct Candidate {
-    pub condition: Condition,
+    pub condition: RowCondition,
     pub kept: Count,
     /// How many others of its kind were tried. The more there are, the likelier one holds by chance.
     pub rivals: usize,
@@ -79,10 +79,10 @@ pub struct Candidate {
 
 impl<'a> Table<'a> {
     /// Each passing row comes with the number of points that it stands for.
-    pub fn new(vocabulary: &'a Vocabulary, failing: &[&'a Row], passing: &[(&'a Row, usize)]) -> Self {
+    pub fn new(encoder: &'a FeatureEncoder, failing: &[&'a Row], passing: &[(&'a Row, usize)]) -> Self {
         let (rows, weights): (Vec<_>, Vec<_>) =
             failing.iter().map(|row| (*row, 0)).chain(passing.iter().copied()).unzip();
-        let features = &vocabulary.features;
+        let features = &encoder.features;
         let column = |feature| {
             let cells: Vec<_> = rows.iter().map(|row| row.get(feature)).collect();
             let mut values = cells.clone();
@@ -93,15 +93,15 @@ impl<'a> Table<'a> {
         };
         let (middle, end) = (failing.len() as u32, (failing.len() + passing.len()) as u32);
         let all =
-            Points { failing: (0..middle).collect(), passing: (middle..end).collect(), weight: weights.iter().sum() };
+            RowSet { failing: (0..middle).collect(), passing: (middle..end).collect(), weight: weights.iter().sum() };
         let columns: Vec<_> = (0..features.len()).map(column).collect();
-        let layouts = &columns[vocabulary.place("layout")].values;
+        let layouts = &columns[encoder.place("layout")].values;
         let has_both = layouts.iter().filter(|&&layout| layout != ABSENT).count() > 1;
         let views: &[_] = if has_both { &[View::Written, View::Received] } else { &[View::Written] };
-        Self { features, data: vocabulary.place("data"), rows, all, views, columns, weights }
+        Self { features, data: encoder.place("data"), rows, all, views, columns, weights }
     }
 
-    pub fn select(&self, points: &Points, rule: &[Condition]) -> Points {
+    pub fn select(&self, points: &RowSet, rule: &[RowCondition]) -> RowSet {
         let meets = |row: &u32| {
             rule.iter().all(|condition| {
                 let column = &self.columns[condition.feature];
@@ -112,15 +112,15 @@ impl<'a> Table<'a> {
         self.points(filter(&points.failing), filter(&points.passing))
     }
 
-    pub fn points(&self, failing: Vec<u32>, passing: Vec<u32>) -> Points {
-        Points { weight: passing.iter().map(|&row| self.weights[row as usize]).sum(), failing, passing }
+    pub fn points(&self, failing: Vec<u32>, passing: Vec<u32>) -> RowSet {
+        RowSet { weight: passing.iter().map(|&row| self.weights[row as usize]).sum(), failing, passing }
     }
 
     /// Each condition that holds of some failing point here, and shuts out some passing one.
-    pub fn candidates(&self, points: &Points, view: View) -> Vec<Candidate> {
+    pub fn candidates(&self, points: &RowSet, view: View) -> Vec<Candidate> {
         let mut found = Vec::new();
         for (feature, column) in self.columns.iter().enumerate() {
-            let Feature { scale, view: its_view, .. } = self.features[feature];
+            let EncodedFeature { kind, view: its_view, .. } = self.features[feature];
             if column.values.len() < 2 || feature == self.data || its_view.is_some_and(|own| own != view) {
                 continue;
             }
@@ -137,7 +137,8 @@ impl<'a> Table<'a> {
                 let choices = modulus.map_or(histogram.len(), |modulus| modulus as usize * 4);
                 let rivals = match &test {
                     Test::Among(values) => choices.saturating_pow(values.len() as u32),
-                    // A value that no passing point is near is no cut among many.
+                    // A condition that shuts out nearly all passing points is unlikely to be the luckiest of many
+                    // tries.
                     _ if modulus.is_none() && 16 * kept.passing < whole.passing => choices.min(8),
                     _ => choices,
                 };
@@ -145,22 +146,22 @@ impl<'a> Table<'a> {
                 let is_chance = match &test {
                     Test::Among(values) if values.len() == 1 => false,
                     Test::Among(_) if modulus.is_none() => {
-                        scale == Scale::Counts || ["case", "trans"].contains(&&*self.features[feature].name)
+                        kind == FeatureKind::Counts || ["case", "trans"].contains(&&*self.features[feature].name)
                     }
                     Test::Among(values) => kept.failing < 16 * values.len(),
                     _ => false,
                 };
                 if kept.failing > 0 && kept.passing < whole.passing && !is_chance {
-                    found.push(Candidate { condition: Condition { feature, modulus, test }, kept, rivals });
+                    found.push(Candidate { condition: RowCondition { feature, modulus, test }, kept, rivals });
                 }
             };
-            if scale != Scale::Amounts {
-                sets(&histogram, |_| scale == Scale::Labels, |test, count| offer(None, test, count));
+            if kind != FeatureKind::Amounts {
+                sets(&histogram, |_| kind == FeatureKind::Labels, |test, count| offer(None, test, count));
             }
-            if matches!(scale, Scale::Counts | Scale::Amounts) {
+            if matches!(kind, FeatureKind::Counts | FeatureKind::Amounts) {
                 thresholds(&histogram, |test, count| offer(None, test, count));
             }
-            if scale == Scale::Counts {
+            if kind == FeatureKind::Counts {
                 residues(&histogram, |modulus, test, count| offer(Some(modulus), test, count));
             }
         }

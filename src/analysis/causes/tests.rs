@@ -1,6 +1,6 @@
 use super::*;
 use crate::gemm::{Layout, Transpose};
-use crate::record::Traits;
+use crate::record::CallRecord;
 use std::collections::BTreeSet;
 use std::convert::Infallible;
 
@@ -12,7 +12,7 @@ fn point(signature: &str, trans: &str, shape @ [m, n, k]: [usize; 3], words: &st
             serde_json::from_str(r#"{"id": "", "verdict": "pass", "target": "cublas", "case": "s/c"}"#).unwrap();
     }
     let transpose = |index: usize| if trans.as_bytes()[index] == b'N' { Transpose::N } else { Transpose::T };
-    let call = Traits {
+    let call = CallRecord {
         signature: signature.parse().unwrap(),
         layout: Layout::Col,
         trans: [transpose(0), transpose(1)],

@@ -63,10 +63,10 @@ impl Note {
         let (only_warns, effect) = (point.verdict == Verdict::Warn, point.effect());
         Self {
             rank: Rank { only_warns, is_slight: effect.is_some_and(Effect::is_slight), size: size(point), place },
-            call: WorkloadCall::meeting(point),
+            call: WorkloadCall::hitting_failure(point),
             clause: point.clause,
             effect,
-            kernels: point.culprit().map(Arc::from),
+            kernels: point.culprit_kernel_list().map(Arc::from),
             algorithm: point.culprit_algorithm.as_deref().map(algorithm_family).map(Arc::from),
             first_choice_passed: point.first_choice_passed,
             trial: format!("{}/{}", point.case, point.entry()).into(),
@@ -76,7 +76,7 @@ impl Note {
 
 #[derive(Default)]
 pub struct Totals {
-    pub scale: WorkloadShare,
+    pub share: WorkloadShare,
     pub warned: u64,
     pub smallest: Option<Rank>,
     pub clauses: Frequencies<Clause>,
@@ -91,7 +91,7 @@ impl Accumulator for Totals {
     type Note = Note;
 
     fn add(&mut self, note: &Note) {
-        self.scale.add(note.call);
+        self.share.add(note.call);
         self.warned += u64::from(note.rank.only_warns);
         self.smallest = Some(self.smallest.map_or(note.rank, |least| least.min(note.rank)));
         self.clauses.add(note.clause.as_ref());

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 /// What a card is known by in any run. A merged run numbers its targets anew each time.
 pub fn identity(card: &Card, is_merged: bool, target: &str) -> String {
     const UUID_DIGITS: usize = 32;
-    let Card { host, ordinal, uuid } = card.lasting();
+    let Card { host, ordinal, uuid } = card.stable_identity();
     let node = is_merged.then_some(host);
     match (uuid, ordinal) {
         (Some(uuid), _) if uuid.len() >= UUID_DIGITS => uuid,
@@ -17,10 +17,10 @@ pub fn identity(card: &Card, is_merged: bool, target: &str) -> String {
     }
 }
 
-/// By identity: the class of a point at which the card's bits are not its peers'.
+/// For each card's [`identity`]: the class that a point gets if the card's output differs from its peers' there.
 pub type Suspects = HashMap<String, Class>;
 
-/// It is `merge` that weighs whether a card or the library is to blame.
+/// The cards that `merge` singled out. It has already decided whether the card or the library is to blame.
 pub fn suspects(run: &Summary, is_own: impl Fn(&str) -> bool) -> Suspects {
     let mut suspects = Suspects::new();
     for found in run.comparisons.iter().filter(|found| is_own(&found.label)) {

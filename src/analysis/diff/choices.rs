@@ -1,10 +1,11 @@
-//! Two libraries choose different points from a case that asks for them by kernel. Those are compared by their kernels.
+//! A case that picks its points by kernel gives each library different points, so their failures are compared by
+//! kernel.
 
 use super::compact::{CompactPoint, CompactRun};
 use crate::gemm::Clause;
 use std::collections::BTreeSet;
 
-pub struct Choices<'a> {
+pub struct KernelChoices<'a> {
     /// The kernels that broke a `must` at a chosen point of the old run, each with the clause.
     old_faults: BTreeSet<(&'a str, Clause)>,
     /// The cases from which the new run checked some chosen point.
@@ -20,7 +21,7 @@ fn case<'a>(point: &CompactPoint, run: &'a CompactRun) -> Option<&'a str> {
     point.candidate.map(|[case, _]| run.string(case))
 }
 
-impl<'a> Choices<'a> {
+impl<'a> KernelChoices<'a> {
     pub fn new(
         old_points: impl Iterator<Item = &'a CompactPoint>,
         old: &'a CompactRun,

@@ -48,13 +48,13 @@ impl Remark {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PointFinding {
     pub classes: Classes,
-    /// The classes that it was tried for, whether or not it is in them.
+    /// The classes for which it could be checked, whether or not it is in them.
     pub tried: Classes,
     pub clause: Option<Clause>,
     pub remark: Option<Remark>,
-    /// Its class comes of its having other bits than the new run's other cards.
+    /// It has its class because its output differs from that of the new run's other cards.
     pub dissents: bool,
-    /// Its place in the other run.
+    /// The index of the matching point in the other run.
     pub counterpart: Option<u32>,
 }
 
@@ -68,13 +68,13 @@ impl PointFinding {
 }
 
 #[derive(Clone, Copy)]
-pub struct Rules {
+pub struct Classifier {
     pub strict: bool,
     /// Why no point has the same data in both runs, if none has.
     pub other_data: Option<Remark>,
 }
 
-impl Rules {
+impl Classifier {
     fn failing(self, clauses: Clauses) -> Clauses {
         if self.strict { clauses } else { clauses.musts() }
     }
@@ -184,13 +184,13 @@ fn other_case(old: &CompactPoint, new: &CompactPoint) -> Option<Remark> {
         () if old.suite == new.suite => None,
         () if differ(old.definition, new.definition) => Some(Remark::OtherCase),
         () if old.definition != 0 && old.definition == new.definition => None,
-        // A failure has no lawful bits to go by, so it is taken for the same call.
+        // A failure has no correct output to compare, so assume that the call is the same.
         () if old.digest == new.digest || old.clauses != new.clauses || new.clauses.musts().any() => None,
         () => Some(Remark::OtherSuite),
     }
 }
 
-/// An error of one rounding of the output, or of none, is luck and no baseline.
+/// The new error over the old. The old counts as at least one rounding of the output, since anything less was luck.
 pub fn error_growth(old: &CompactPoint, new: &CompactPoint) -> f64 {
     f64::from(new.error) / f64::from(old.error).max(power_of_two(-i32::from(new.output_bits)))
 }

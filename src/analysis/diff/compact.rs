@@ -2,22 +2,22 @@
 
 use super::{cards, precision};
 use crate::analysis::clauses::{Clauses, is_unbounded};
-use crate::analysis::distance::Sample;
+use crate::analysis::distance::OutputSample;
 use crate::gemm::{Clause, Twins};
 use crate::record::{
-    Line, PointRecord, ReadError, SkipKind, SuiteSource, Summary, Timing, Traits, WorkloadCall, id_hash, read_run,
+    CallRecord, Line, PointRecord, ReadError, SkipKind, SuiteSource, Summary, Timing, WorkloadCall, id_hash, read_run,
 };
 use std::collections::HashMap;
 use std::path::Path;
 use xxhash_rust::xxh3::xxh3_64;
 
-/// A place in [`CompactRun::strings`].
+/// An index in [`CompactRun::strings`].
 pub type StringId = u32;
 
 pub struct CompactPoint {
-    /// Of the id without its entry.
+    /// The hash of the id without its entry point.
     pub stem: u64,
-    /// Of the output, the call, the point's definition and its suite's file. Each is 0 where unknown.
+    /// Hashes of the output, the call, the point's definition and its suite's file. Each is 0 where unknown.
     pub digest: u64,
     pub call: u32,
     pub definition: u32,
@@ -28,7 +28,7 @@ pub struct CompactPoint {
     pub entry: StringId,
     /// The first algorithm, or why the point was skipped.
     pub algorithm_or_reason: StringId,
-    /// All that it launched, in one text.
+    /// The names of all the kernels that it launched, joined.
     pub kernels: StringId,
     /// For a point that was chosen by kernel: its case, and the kernels of the call that broke a clause.
     pub candidate: Option<[StringId; 2]>,
@@ -51,11 +51,11 @@ pub struct CompactPoint {
     rare: Option<Box<Rare>>,
 }
 
-/// What few points have.
+/// The fields that few points have, boxed to keep the other points small.
 struct Rare {
     timing: Option<Timing>,
     call: Option<WorkloadCall>,
-    sample: Option<Sample>,
+    sample: Option<OutputSample>,
 }
 
 impl CompactPoint {
@@ -84,7 +84,7 @@ impl CompactPoint {
         self.rare.as_ref()?.call
     }
 
-    pub fn sample(&self) -> Option<&Sample> {
+    pub fn sample(&self) -> Option<&OutputSample> {
         self.rare.as_ref()?.sample.as_ref()
     }
 }
@@ -140,11 +140,11 @@ impl CompactRun {
         let hash = |text: &Option<String>| text.as_ref().map_or(0, |text| xxh3_64(text.as_bytes()));
         let timing = point.timing.filter(|timing| timing.fastest > 0.0 && timing.median > 0.0);
         let output = point.call.as_ref().and_then(|call| call.signature.c.format());
-        let sample = Sample::of(point);
+        let sample = OutputSample::of(point);
         let compact = CompactPoint {
             stem: CompactPoint::stem_of(point),
             digest: hash(&point.digest),
-            call: point.call.as_ref().map_or(0, Traits::digest) as u32,
+            call: point.call.as_ref().map_or(0, CallRecord::digest) as u32,
             definition: hash(&point.definition) as u32,
             suite,
             target: self.intern(&point.target),
@@ -153,7 +153,7 @@ impl CompactRun {
             algorithm_or_reason: self.intern(word.map_or("", String::as_str)),
             kernels: self.intern(&point.kernel_list().unwrap_or_default()),
             candidate: (point.candidate)
-                .then(|| [self.intern(&point.case), self.intern(&point.culprit().unwrap_or_default())]),
+                .then(|| [self.intern(&point.case), self.intern(&point.culprit_kernel_list().unwrap_or_default())]),
             digest_version: point.digest_version,
             error: error(point),
             clauses: Clauses::broken_by(point, strict),
@@ -161,7 +161,7 @@ impl CompactRun {
             skip,
             wrong_cells: wrong_cells(point),
             wrong_elements: point.wrong.map_or(0, |count| count.try_into().unwrap_or(u32::MAX)),
-            is_costly: point.call.as_ref().is_some_and(|Traits { signature, shape, .. }| {
+            is_costly: point.call.as_ref().is_some_and(|CallRecord { signature, shape, .. }| {
                 Twins::is_costly(shape.iter().map(|size| *size as f64).product::<f64>() * signature.multiply_adds())
             }),
             output_bits: output.map_or(53, |format| format.bits as u8),

@@ -7,8 +7,8 @@ use crate::record::{RunProblem, Shortfall};
 impl Diff {
     /// Only for runs on the same data.
     pub(super) fn measure_distances(&mut self) {
-        let (old, new) = (&self.ledger.old.points, &self.ledger.new.points);
-        for (comparison, findings) in self.comparisons.iter_mut().zip(&self.ledger.findings) {
+        let (old, new) = (&self.compared.old.points, &self.compared.new.points);
+        for (comparison, findings) in self.comparisons.iter_mut().zip(&self.compared.findings) {
             let pairs = findings.new.iter().filter_map(|(place, finding)| {
                 Some([old[finding.counterpart? as usize].sample()?, new[*place as usize].sample()?])
             });

@@ -1,6 +1,6 @@
 //! What differs between two runs, apart from their points.
 
-use super::Change;
+use super::EnvironmentChange;
 use crate::record::{Stack, Summary, TargetRecord};
 use crate::text::short;
 use std::collections::BTreeSet;
@@ -12,7 +12,7 @@ const MOST_VALUES: usize = 4;
 
 type Facts = Vec<(String, String)>;
 
-impl Change {
+impl EnvironmentChange {
     /// The old and the new value in words.
     pub fn values(&self) -> [&str; 2] {
         let absent = if self.is_variable { "unset" } else { "none" };
@@ -20,18 +20,18 @@ impl Change {
     }
 }
 
-impl fmt::Display for Change {
+impl fmt::Display for EnvironmentChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [old, new] = self.values();
         write!(f, "{}: {old} → {new}", self.what)
     }
 }
 
-pub fn of_runs(old: &Summary, new: &Summary) -> Vec<Change> {
+pub fn of_runs(old: &Summary, new: &Summary) -> Vec<EnvironmentChange> {
     changes(&run_facts(old), &run_facts(new))
 }
 
-pub fn of_targets(old: &[&TargetRecord], new: &[&TargetRecord]) -> Vec<Change> {
+pub fn of_targets(old: &[&TargetRecord], new: &[&TargetRecord]) -> Vec<EnvironmentChange> {
     let (Some(first_old), Some(first_new)) = (old.first(), new.first()) else { return Vec::new() };
     // Two vendors have no file in common.
     let with_files = first_old.vendor == first_new.vendor;
@@ -42,7 +42,7 @@ pub fn of_targets(old: &[&TargetRecord], new: &[&TargetRecord]) -> Vec<Change> {
     let variables = |targets: &[&TargetRecord]| targets.iter().flat_map(|target| variables(target)).collect();
     let of_variables = changes(&variables(old), &variables(new));
     let mut changes = changes(&facts(old), &facts(new));
-    changes.extend(of_variables.into_iter().map(|change| Change { is_variable: true, ..change }));
+    changes.extend(of_variables.into_iter().map(|change| EnvironmentChange { is_variable: true, ..change }));
     if changes.iter().any(|change| change.what == Stack::VERSION) {
         changes.retain(|change| change.what != BANNER);
     }
@@ -73,7 +73,7 @@ fn run_facts(run: &Summary) -> Facts {
         ("data generator", Some(header.generator_version.to_string())),
         ("--seed", Some(header.seed.to_string())),
         ("--filter", header.filter.clone()),
-        ("the choice of points", header.narrowing()),
+        ("the choice of points", header.subset_flags()),
         ("--strict", Some(if header.strict { "on" } else { "off" }.into())),
         ("--timeout", header.timeout.map(|seconds| format!("{seconds} s"))),
     ]));
@@ -107,7 +107,7 @@ fn variables(target: &TargetRecord) -> Facts {
 }
 
 /// In the order of the facts. One that has several values on a side changes if the set does.
-fn changes(old: &Facts, new: &Facts) -> Vec<Change> {
+fn changes(old: &Facts, new: &Facts) -> Vec<EnvironmentChange> {
     fn values<'a>(facts: &'a Facts, what: &str) -> BTreeSet<&'a str> {
         facts.iter().filter(|fact| fact.0 == what).map(|fact| fact.1.as_str()).collect()
     }
@@ -122,7 +122,12 @@ fn changes(old: &Facts, new: &Facts) -> Vec<Change> {
     let mut seen = BTreeSet::new();
     let change = |what: &String| {
         let (old, new) = (values(old, what), values(new, what));
-        (old != new).then(|| Change { what: what.clone(), old: join(old), new: join(new), is_variable: false })
+        (old != new).then(|| EnvironmentChange {
+            what: what.clone(),
+            old: join(old),
+            new: join(new),
+            is_variable: false,
+        })
     };
     old.iter().chain(new).map(|fact| &fact.0).filter(|what| seen.insert(*what)).filter_map(change).collect()
 }

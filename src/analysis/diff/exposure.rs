@@ -15,7 +15,7 @@ impl Diff {
     pub(super) fn find_exposure(&self) -> Vec<Exposure> {
         let (old, new) = (&self.old.summary, &self.new.summary);
         let mut stacks = BTreeMap::new();
-        for (comparison, findings) in self.comparisons.iter().zip(&self.ledger.findings) {
+        for (comparison, findings) in self.comparisons.iter().zip(&self.compared.findings) {
             let own = named(new, &comparison.new_targets);
             let Some(stack) = own.first().map(|target| stack_of(target)) else { continue };
             let fresh = || (Vec::new(), Baseline { run: old, targets: Vec::new(), new_faults: Default::default() });
@@ -23,7 +23,7 @@ impl Diff {
             targets.extend(own);
             baseline.targets.extend(named(old, &comparison.old_targets));
             for (place, finding) in &findings.new {
-                let point = &self.ledger.new.points[*place as usize];
+                let point = &self.compared.new.points[*place as usize];
                 let is_new = finding.classes.has(Class::NewlyFailing) || finding.classes.has(Class::FailingWorse);
                 if let Some(call) = point.calls().filter(|_| is_new) {
                     let result = if point.first_choice_passed { CallResult::FailsIfTuned } else { CallResult::Fails };

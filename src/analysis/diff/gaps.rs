@@ -1,4 +1,4 @@
-//! What a diff cannot vouch for: the problems that withhold its verdict, and the notes that only limit it.
+//! What a diff could not check. A problem leaves it with no verdict, while a note only qualifies the verdict.
 
 use super::classify::PointFinding;
 use super::compact::CompactPoint;
@@ -45,7 +45,7 @@ impl Diff {
 
         let filter = new.header.filter.iter().filter(|filter| !filter.is_empty());
         notes.extend(filter.map(|filter| format!("the new run has only the points whose id holds “{filter}”")));
-        notes.extend(new.header.narrowing().map(|flags| format!("the new run has only the points of {flags}")));
+        notes.extend(new.header.subset_flags().map(|flags| format!("the new run has only the points of {flags}")));
         let edited: Vec<_> = old.header.edited_suites(&new.header).map(|suite| suite.name.as_str()).collect();
         notes
             .extend((!edited.is_empty()).then(|| format!("the suite changed between the runs: {}", edited.join(", "))));
@@ -65,8 +65,8 @@ impl Diff {
 
     /// Each point of the new run, with its counterpart in the old one.
     fn pairs(&self) -> impl Iterator<Item = (Option<&CompactPoint>, &CompactPoint, &PointFinding)> {
-        let (old, new) = (&self.ledger.old.points, &self.ledger.new.points);
-        let findings = self.ledger.findings.iter().flat_map(|findings| &findings.new);
+        let (old, new) = (&self.compared.old.points, &self.compared.new.points);
+        let findings = self.compared.findings.iter().flat_map(|findings| &findings.new);
         findings
             .map(|(own, finding)| (finding.counterpart.map(|place| &old[place as usize]), &new[*own as usize], finding))
     }
@@ -90,7 +90,7 @@ impl Diff {
         too_large.into_iter().chain(no_baseline).collect()
     }
 
-    /// A question that no point could answer must not pass for a no.
+    /// A `--fail-on` class that no point could be checked for must not count as passed.
     fn unanswered(&self, asked: Classes, same_data: bool) -> Vec<String> {
         let ran_in_both = || self.pairs().filter(|(old, new, _)| new.ran() && old.is_some_and(CompactPoint::ran));
         if ran_in_both().next().is_none() {

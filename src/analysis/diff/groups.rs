@@ -1,9 +1,9 @@
 //! Splits each class of each comparison by cause.
 
 use super::classify::Remark;
-use super::{Changed, Class, Diff, Example, Group};
+use super::{ChangedPoint, Class, Diff, Example, Group};
 use crate::analysis::causes;
-use crate::analysis::causes::grouping::{Accumulator, Grouping, Part};
+use crate::analysis::causes::grouping::{Accumulator, Grouping, Membership};
 use crate::gemm::{Clause, Level};
 use crate::record::{Card, ReadError, WorkloadCall, WorkloadShare, repro_command};
 use std::cmp::Reverse;
@@ -15,7 +15,7 @@ const EXAMPLES: usize = 3;
 type Place = (bool, u32);
 
 #[derive(Clone, Copy)]
-struct Note {
+struct ExampleCandidate {
     place: Place,
     call: Option<WorkloadCall>,
     /// The greatest comes first.
@@ -24,16 +24,16 @@ struct Note {
 }
 
 #[derive(Default)]
-struct Members {
-    scale: WorkloadShare,
-    examples: Vec<Note>,
+struct GroupTotals {
+    share: WorkloadShare,
+    examples: Vec<ExampleCandidate>,
 }
 
-impl Accumulator for Members {
-    type Note = Note;
+impl Accumulator for GroupTotals {
+    type Note = ExampleCandidate;
 
-    fn add(&mut self, note: &Note) {
-        self.scale.add(note.call);
+    fn add(&mut self, note: &ExampleCandidate) {
+        self.share.add(note.call);
         let place = self.examples.partition_point(|kept| kept.rank >= note.rank);
         if place < EXAMPLES {
             self.examples.insert(place, *note);
@@ -49,18 +49,18 @@ pub fn find(diff: &Diff) -> Result<Vec<Vec<Group>>, ReadError> {
         return Ok(all);
     }
     let mut gone = HashMap::<_, BTreeSet<Card>>::new();
-    let grouping = Grouping::<_, _, Members>::find(|visit| {
+    let grouping = Grouping::<_, _, GroupTotals>::find(|visit| {
         let mut parts = Vec::new();
         diff.for_each_point(&mut |changed| {
-            let Changed { comparison, is_old, place, finding, point, .. } = changed;
+            let ChangedPoint { comparison, is_old, place, finding, point, .. } = changed;
             let part = |class| match finding.classes.has(class) {
                 true => {
                     // Time lost is already weighted by calls.
                     let calls = point.calls.filter(|_| !matches!(class, Class::Slower | Class::Faster)).unwrap_or(0);
                     let rank = (calls, changed.distance(class).to_bits(), Reverse(causes::size(point)));
-                    let note = Note {
+                    let note = ExampleCandidate {
                         place: (is_old, place),
-                        call: WorkloadCall::meeting(point).or(WorkloadCall::of(point).filter(|_| is_old)),
+                        call: WorkloadCall::hitting_failure(point).or(WorkloadCall::of(point).filter(|_| is_old)),
                         rank,
                         clause: changed.clause(class),
                     };
@@ -70,9 +70,9 @@ pub fn find(diff: &Diff) -> Result<Vec<Vec<Group>>, ReadError> {
                     if finding.remark == Some(Remark::CardGone) {
                         gone.entry(comparison).or_default().extend(diff.old.summary.card(&point.target).cloned());
                     }
-                    Some(Part::Member((comparison, class), (kind, changed.remark(class)), note))
+                    Some(Membership::Member((comparison, class), (kind, changed.remark(class)), note))
                 }
-                false => is_contrast(&changed, class).then_some(Part::Contrast((comparison, class))),
+                false => is_contrast(&changed, class).then_some(Membership::Contrast((comparison, class))),
             };
             parts.clear();
             parts.extend(diff.comparisons[comparison].classes.keys().copied().filter_map(part));
@@ -91,7 +91,7 @@ pub fn find(diff: &Diff) -> Result<Vec<Vec<Group>>, ReadError> {
     })?;
     for found in grouping.groups {
         let ((comparison, class), (_, remark)) = (found.pool, found.kind);
-        let example = |note: &Note| examples.remove(&(found.pool, note.place))?;
+        let example = |note: &ExampleCandidate| examples.remove(&(found.pool, note.place))?;
         // Nothing about a point explains why its card is gone.
         let cards = gone.get(&comparison).filter(|_| remark == Some(Remark::CardGone.text()));
         all[comparison].push(Group {
@@ -99,7 +99,7 @@ pub fn find(diff: &Diff) -> Result<Vec<Vec<Group>>, ReadError> {
             clause: found.totals.examples.first().and_then(|note| note.clause),
             remark,
             conditions: cards.map_or(found.conditions, |cards| cards.iter().map(Card::to_string).collect()),
-            weight: (&found.totals.scale).into(),
+            weight: (&found.totals.share).into(),
             others: if cards.is_some() { 0 } else { found.others },
             examples: found.totals.examples.iter().filter_map(example).collect(),
         });
@@ -111,11 +111,11 @@ pub fn find(diff: &Diff) -> Result<Vec<Vec<Group>>, ReadError> {
 }
 
 /// An exact result has only one lawful value, so its staying the same says nothing of a cause.
-fn is_contrast(changed: &Changed, class: Class) -> bool {
+fn is_contrast(changed: &ChangedPoint, class: Class) -> bool {
     changed.finding.tried.has(class) && (class != Class::BitsChanged || changed.point.error.is_some())
 }
 
-impl Changed<'_> {
+impl ChangedPoint<'_> {
     pub fn example(&self, class: Class) -> Example {
         let point = self.point;
         let repro = || repro_command(&self.diff.new.path, &self.diff.new.summary, point);

@@ -5,10 +5,10 @@
 
 use super::Class;
 use super::cards::Suspects;
-use super::choices::Choices;
-use super::classify::{PointFinding, Remark, Rules};
+use super::choices::KernelChoices;
+use super::classify::{Classifier, PointFinding, Remark};
 use super::compact::{CompactPoint, CompactRun, StringId};
-use super::pairing::{Cards, Pair};
+use super::pairing::{Cards, TargetPair};
 use crate::analysis::vote::{Vote, Votes};
 use crate::gemm::EntryKind;
 use crate::record::split_entry;
@@ -17,15 +17,15 @@ use std::collections::HashSet;
 pub struct Matcher<'a> {
     pub old: &'a CompactRun,
     pub new: &'a CompactRun,
-    pub rules: Rules,
+    pub classifier: Classifier,
     pub same_filter: bool,
-    pub old_is_whole: bool,
-    pub new_is_whole: bool,
+    pub old_is_complete: bool,
+    pub new_is_complete: bool,
     /// The old [`CompactPoint::suite`] of each suite that the new run has from another file.
     pub edited_suites: Vec<u32>,
 }
 
-/// A point's place in its run, and what was found. Those of the old run can only be lost, missing or dropped.
+/// Each point's index in its run, and what was found. The old run's points can only be lost, missing or dropped.
 #[derive(Default)]
 pub struct PairFindings {
     pub old: Vec<(u32, PointFinding)>,
@@ -112,12 +112,12 @@ impl<'a> Side<'a> {
     }
 }
 
-/// The points of both runs that have one stem.
-struct Stem<'a> {
+/// The points of both runs whose ids differ only in the entry point.
+struct SameStem<'a> {
     olds: &'a [Located<'a>],
     news: &'a [Located<'a>],
     crosses_vendors: bool,
-    choices: &'a Choices<'a>,
+    choices: &'a KernelChoices<'a>,
 }
 
 fn copies(points: &[Located], entry: &str) -> usize {
@@ -125,19 +125,19 @@ fn copies(points: &[Located], entry: &str) -> usize {
 }
 
 impl Matcher<'_> {
-    pub fn findings(&self, pair: &Pair, suspects: &Suspects) -> PairFindings {
+    pub fn findings(&self, pair: &TargetPair, suspects: &Suspects) -> PairFindings {
         let (mut old, mut new) = rayon::join(|| Side::new(self.old, &pair.old), || Side::new(self.new, &pair.new));
-        // Other cards altogether are another node, and nothing is gone.
+        // If the runs share no card, the new one ran on another node, and no card counts as gone.
         let staying = std::mem::take(&mut new.cards);
         let same_machines = !old.cards.is_disjoint(&staying);
         let is_gone = |card: &str| same_machines && !staying.contains(card);
 
-        let choices = Choices::new(old.points(), self.old, new.points(), self.new);
+        let choices = KernelChoices::new(old.points(), self.old, new.points(), self.new);
 
         // A library that loses support keeps the point's stem, so only the stem's absence, or a sampling of twins, is an edit.
         let was_dropped = |old: &Located, news: &[Located]| {
             self.same_filter
-                && self.new_is_whole
+                && self.new_is_complete
                 && !pair.new.is_empty()
                 && self.edited_suites.contains(&old.compact.suite)
                 && (news.is_empty()
@@ -149,7 +149,8 @@ impl Matcher<'_> {
         while let Some(stem) = old.peek().into_iter().chain(new.peek()).min() {
             old.take(stem, &mut olds);
             new.take(stem, &mut news);
-            let stem = Stem { olds: &olds, news: &news, crosses_vendors: pair.crosses_vendors(), choices: &choices };
+            let stem =
+                SameStem { olds: &olds, news: &news, crosses_vendors: pair.crosses_vendors(), choices: &choices };
             findings.new.extend(news.iter().map(|new| (new.place, self.judge_new(&stem, new, suspects))));
             for old in &olds {
                 let Some(mut loss) = self.loss(&stem, old, is_gone(old.card)) else { continue };
@@ -165,8 +166,9 @@ impl Matcher<'_> {
         findings
     }
 
-    /// Of several that would do, one that passed, so that no failure is excused by another's.
-    fn counterpart<'a>(&self, stem: &Stem<'a>, new: &Located) -> Option<&'a Located<'a>> {
+    /// The old point to compare with. Among equal matches it prefers one that passed, so that an old failure on another
+    /// card or entry point cannot excuse a new one.
+    fn counterpart<'a>(&self, stem: &SameStem<'a>, new: &Located) -> Option<&'a Located<'a>> {
         let may_stand_in =
             |old: &Located| stem.crosses_vendors || (self.same_filter && copies(stem.news, old.entry) == 0);
         let unlikeness = |old: &&Located| {
@@ -185,11 +187,11 @@ impl Matcher<'_> {
         namesake.or_else(|| stem.olds.iter().filter(|old| may_stand_in(old)).min_by_key(unlikeness))
     }
 
-    fn judge_new(&self, stem: &Stem, new: &Located, suspects: &Suspects) -> PointFinding {
+    fn judge_new(&self, stem: &SameStem, new: &Located, suspects: &Suspects) -> PointFinding {
         let old = self.counterpart(stem, new);
         let was_planned =
-            |old: &Located| self.same_filter && self.old_is_whole && old.compact.suite == new.compact.suite;
-        let gained = || self.rules.arrival(new.compact, Class::SupportGained, Remark::WasUnsupported);
+            |old: &Located| self.same_filter && self.old_is_complete && old.compact.suite == new.compact.suite;
+        let gained = || self.classifier.arrival(new.compact, Class::SupportGained, Remark::WasUnsupported);
         let mut finding = match old {
             _ if !new.compact.ran() => {
                 let mut finding = PointFinding::default();
@@ -202,9 +204,9 @@ impl Matcher<'_> {
                 finding.test(Class::StillFailing, true);
                 finding
             }
-            None => self.rules.arrival(new.compact, Class::New, Remark::NoBaseline),
+            None => self.classifier.arrival(new.compact, Class::New, Remark::NoBaseline),
             Some(old) if old.compact.lacked_resources() => {
-                self.rules.arrival(new.compact, Class::New, Remark::NoBaseline)
+                self.classifier.arrival(new.compact, Class::New, Remark::NoBaseline)
             }
             Some(old) if !old.compact.ran() => gained(),
             Some(old) => {
@@ -216,7 +218,7 @@ impl Matcher<'_> {
                     (Class::KernelChanged, both(|point| point.kernels)),
                 ];
                 let names = names.into_iter().filter(|(_, names)| !stem.crosses_vendors && !names.contains(&""));
-                let mut finding = self.rules.compare(old.compact, new.compact, names);
+                let mut finding = self.classifier.compare(old.compact, new.compact, names);
                 if !stem.crosses_vendors
                     && old.entry != new.entry
                     && !new.is_loop()
@@ -228,7 +230,7 @@ impl Matcher<'_> {
             }
         };
         if let Some(&class) = suspects.get(new.card).filter(|_| new.dissents(stem.news)) {
-            // Only its own past excuses a card, and any card's excuses the library.
+            // An odd card is not news if that same card differed before. Varying outputs are not if any card did.
             let excuses = |old: &&Located| old.entry == new.entry && (class != Class::OddCard || old.card == new.card);
             let is_new = !stem.olds.iter().filter(excuses).any(|old| old.dissents(stem.olds));
             finding.test(class, is_new);
@@ -237,7 +239,7 @@ impl Matcher<'_> {
         PointFinding { counterpart: old.map(|old| old.place), ..finding }
     }
 
-    fn loss(&self, stem: &Stem, old: &Located, card_is_gone: bool) -> Option<PointFinding> {
+    fn loss(&self, stem: &SameStem, old: &Located, card_is_gone: bool) -> Option<PointFinding> {
         let found = |class, remark, new: Option<&Located>| {
             let mut finding = PointFinding { remark, counterpart: new.map(|new| new.place), ..PointFinding::default() };
             finding.test(class, true);
@@ -268,7 +270,7 @@ impl Matcher<'_> {
         }
         match arrivals.find(|new| !new.compact.ran()) {
             Some(declined) => skipped(declined),
-            None if self.same_filter && self.new_is_whole && any_new.compact.suite == old.compact.suite => {
+            None if self.same_filter && self.new_is_complete && any_new.compact.suite == old.compact.suite => {
                 found(Class::SupportLost, Some(Remark::EntryGone), None)
             }
             None => found(Class::Missing, None, None),

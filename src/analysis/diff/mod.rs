@@ -4,6 +4,7 @@
 //! runs are then read again, to group each class by cause and to take each cause's examples.
 
 mod cards;
+mod changed;
 mod choices;
 mod class;
 mod classify;
@@ -13,7 +14,6 @@ mod environment;
 mod exposure;
 mod gaps;
 mod groups;
-mod ledger;
 mod matching;
 mod model;
 mod noise;
@@ -23,18 +23,18 @@ mod severity;
 mod totals;
 mod untested;
 
+pub use changed::ChangedPoint;
 pub use class::{Class, Classes};
-pub use ledger::Changed;
-pub use model::{Change, Example, Group, Options, Run, TargetDiff, Times, Weight};
+pub use model::{EnvironmentChange, Example, Group, Options, Run, TargetDiff, Times, Weight};
 
 use crate::analysis::distance::Distance;
 use crate::analysis::exposure::Exposure;
 use crate::record::{Outcome, ReadError, RunProblem, Shortfall};
-use classify::{Remark, Rules};
+use changed::ComparedRuns;
+use classify::{Classifier, Remark};
 use compact::{CompactPoint, CompactRun};
-use ledger::Ledger;
 use matching::Matcher;
-use pairing::Pair;
+use pairing::TargetPair;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -54,7 +54,7 @@ pub struct Diff {
     pub old: Run,
     pub new: Run,
     /// What differs between the runs as a whole. Each comparison has more.
-    pub environment: Vec<Change>,
+    pub environment: Vec<EnvironmentChange>,
     pub comparisons: Vec<TargetDiff>,
     /// Where the suites count their calls.
     pub exposure: Vec<Exposure>,
@@ -66,7 +66,7 @@ pub struct Diff {
     pub problems: Vec<RunProblem>,
     /// What the reader should know, though it decides nothing.
     pub notes: Vec<String>,
-    ledger: Ledger,
+    compared: ComparedRuns,
 }
 
 impl Diff {
@@ -81,15 +81,15 @@ impl Diff {
         let matcher = Matcher {
             old: &old_points,
             new: &new_points,
-            rules: Rules { strict, other_data },
+            classifier: Classifier { strict, other_data },
             // A soak takes only one entry for each load.
-            same_filter: (&before.filter, before.narrowing(), before.shard, old_points.is_soak)
-                == (&after.filter, after.narrowing(), after.shard, new_points.is_soak),
-            old_is_whole: old.summary.is_whole(),
-            new_is_whole: new.summary.is_whole(),
+            same_filter: (&before.filter, before.subset_flags(), before.shard, old_points.is_soak)
+                == (&after.filter, after.subset_flags(), after.shard, new_points.is_soak),
+            old_is_complete: old.summary.is_complete(),
+            new_is_complete: new.summary.is_complete(),
             edited_suites: before.edited_suites(after).map(CompactPoint::suite_of).collect(),
         };
-        let compare = |pair: &Pair| {
+        let compare = |pair: &TargetPair| {
             let mut hosts = pair
                 .old
                 .iter()
@@ -112,7 +112,7 @@ impl Diff {
             gate: usual.chain(options.fail_on.iter()).filter(|&class| !options.allow.has(class)).collect(),
             problems: Vec::new(),
             notes: Vec::new(),
-            ledger: Ledger { old: old_points, new: new_points, findings },
+            compared: ComparedRuns { old: old_points, new: new_points, findings },
             old,
             new,
         };

@@ -17,7 +17,7 @@ pub struct Options {
     pub strict: bool,
     /// Old and new targets, each by name or by vendor. If there are any, no others are compared.
     pub pairs: Vec<(String, String)>,
-    /// The fraction by which a time may move unnamed, in place of the estimate.
+    /// The fraction by which a time may change without being reported. It replaces the estimate.
     pub noise: Option<f64>,
     /// The fraction of a workload's calls that must be tested on both stacks, if not all of them.
     pub min_coverage: Option<f64>,
@@ -32,7 +32,7 @@ pub struct Run {
 
 /// Something in the environment that differs. `None` is a thing that one run did not have.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Change {
+pub struct EnvironmentChange {
     pub what: String,
     pub old: Option<String>,
     pub new: Option<String>,
@@ -43,13 +43,13 @@ pub struct Change {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Weight {
     pub points: u64,
-    /// Of the workload, where its suite gives counts. A call counts once, however many points stand for it.
+    /// The workload's calls, where its suite gives counts. A call counts once, however many points stand for it.
     pub calls: u64,
 }
 
 impl From<&WorkloadShare> for Weight {
-    fn from(scale: &WorkloadShare) -> Self {
-        Self { points: scale.points, calls: scale.calls }
+    fn from(share: &WorkloadShare) -> Self {
+        Self { points: share.points, calls: share.calls }
     }
 }
 
@@ -60,7 +60,7 @@ pub struct TargetDiff {
     pub name: String,
     pub old_targets: Vec<String>,
     pub new_targets: Vec<String>,
-    pub environment: Vec<Change>,
+    pub environment: Vec<EnvironmentChange>,
     /// The new run's points, and those of the old run that it lacks.
     pub total: Weight,
     /// What the new run skipped.
@@ -80,13 +80,13 @@ pub struct TargetDiff {
     pub groups: Vec<Group>,
 }
 
-/// Of the points that both runs timed.
+/// How the times changed, over the points that both runs timed.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Times {
     pub points: u64,
     /// New over old, at the median point.
     pub ratio: f64,
-    /// A point whose time moved by less than this fraction is not named.
+    /// A point whose time changed by less than this fraction is not reported.
     pub noise: f64,
     /// Points that took longer while the host was disturbed enough to explain it. They are not `slower`.
     pub excused: u64,

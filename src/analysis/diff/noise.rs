@@ -16,11 +16,11 @@ const LEAST_FOR_SCATTER: usize = 10;
 
 #[derive(Clone, Copy)]
 pub struct NoiseModel {
-    /// The fraction by which a time may move unnamed.
+    /// The fraction by which a time may change without being reported.
     pub noise: f64,
     /// The same, for a call whose time depends on the host, and was taken with its interference.
     host_noise: f64,
-    /// The new host's yardstick over the old one's, where their processors differ.
+    /// Where the processors differ: the time of a fixed piece of work on the new host, over that on the old.
     hardware: f64,
 }
 
@@ -68,7 +68,7 @@ impl NoiseModel {
     }
 }
 
-/// The least that a call could have taken, had its host been as calm as the other's was at best.
+/// The shortest time that a call could have taken, had its host been as idle as the other run's was at best.
 fn at_least(own: &Timing, other: &Timing, hardware: f64) -> f64 {
     let Some(host) = own.host else { return own.fastest };
     let slowed = other.host.map_or(1.0, |calm| host.yardstick[1] / calm.yardstick[0] / hardware);

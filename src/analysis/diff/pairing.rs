@@ -7,7 +7,7 @@ use crate::record::TargetRecord;
 pub type Cards<'a> = Vec<&'a TargetRecord>;
 
 /// A side is empty where the other has no counterpart.
-pub struct Pair<'a> {
+pub struct TargetPair<'a> {
     pub old: Cards<'a>,
     pub new: Cards<'a>,
 }
@@ -16,7 +16,7 @@ fn vendor<'a>(cards: &Cards<'a>) -> &'a str {
     &cards[0].vendor
 }
 
-impl Pair<'_> {
+impl TargetPair<'_> {
     pub fn name(&self) -> String {
         let name = |cards: &Cards| match cards[..] {
             [] => None,
@@ -60,10 +60,10 @@ pub fn pair<'a>(
     old: &'a [TargetRecord],
     new: &'a [TargetRecord],
     chosen: &[(String, String)],
-) -> Result<Vec<Pair<'a>>, DiffError> {
+) -> Result<Vec<TargetPair<'a>>, DiffError> {
     if !chosen.is_empty() {
         let pair = |(left, right): &(String, String)| {
-            Ok(Pair { old: select(old, left, "old")?, new: select(new, right, "new")? })
+            Ok(TargetPair { old: select(old, left, "old")?, new: select(new, right, "new")? })
         };
         return chosen.iter().map(pair).collect();
     }
@@ -71,7 +71,7 @@ pub fn pair<'a>(
     let mut take = |fits: &dyn Fn(&Cards, &Cards) -> bool| {
         for old in std::mem::take(&mut olds) {
             match news.iter().position(|new| fits(&old, new)) {
-                Some(place) => pairs.push(Pair { old, new: news.remove(place) }),
+                Some(place) => pairs.push(TargetPair { old, new: news.remove(place) }),
                 None => olds.push(old),
             }
         }
@@ -87,18 +87,19 @@ pub fn pair<'a>(
         if olds.len() != news.len() {
             return Err(DiffError::Unpaired { old: names(old), new: names(new) });
         }
-        // Makers name their second library as NVIDIA does, and a record has only the name.
+        // Pair like with like: CPU libraries, then GPU libraries, then Lt ones. Only its name shows that a library is
+        // Lt.
         for side in [&mut olds, &mut news] {
             side.sort_by_key(|cards| (cards[0].device.is_some(), vendor(cards).ends_with("lt")));
         }
-        return Ok(olds.into_iter().zip(news).map(|(old, new)| Pair { old, new }).collect());
+        return Ok(olds.into_iter().zip(news).map(|(old, new)| TargetPair { old, new }).collect());
     }
-    pairs.extend(olds.into_iter().map(|old| Pair { old, new: Vec::new() }));
-    pairs.extend(news.into_iter().map(|new| Pair { old: Vec::new(), new }));
+    pairs.extend(olds.into_iter().map(|old| TargetPair { old, new: Vec::new() }));
+    pairs.extend(news.into_iter().map(|new| TargetPair { old: Vec::new(), new }));
     Ok(pairs)
 }
 
-/// The first card has the name of them all, so only `#1` picks it alone.
+/// The first card's name is also that of its whole group, so it takes `#1` to pick that card alone.
 fn select<'a>(targets: &'a [TargetRecord], name: &str, run: &'static str) -> Result<Cards<'a>, DiffError> {
     let mut fitting = card_sets(targets);
     fitting.retain(|cards| [vendor(cards), &cards[0].stack().name(), cards[0].label()].contains(&name));

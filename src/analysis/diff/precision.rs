@@ -1,6 +1,6 @@
 //! Tells from the errors of f32 products how many bits of their inputs the library kept.
 
-use super::Change;
+use super::EnvironmentChange;
 use crate::gemm::{Clause, Compute, DataKind, ElementType, Format};
 use crate::record::PointRecord;
 use crate::text::counted;
@@ -38,18 +38,18 @@ pub fn bits_kept(point: &PointRecord) -> Option<u8> {
 
 /// The points whose f32 inputs were whole in the old run, and look narrowed in the new one.
 #[derive(Default)]
-pub struct Narrowing {
+pub struct PrecisionLoss {
     bits: Vec<u8>,
     break_precision: u64,
 }
 
-impl Narrowing {
+impl PrecisionLoss {
     pub fn add(&mut self, bits: u8, breaks_precision: bool) {
         self.bits.push(bits);
         self.break_precision += u64::from(breaks_precision);
     }
 
-    pub fn insight(mut self, environment: &[Change]) -> Option<String> {
+    pub fn insight(mut self, environment: &[EnvironmentChange]) -> Option<String> {
         self.bits.sort_unstable();
         // A few samples fall short of the largest rounding error, so the lower quartile is the truest.
         let bits = *self.bits.get(self.bits.len() / 4)?;

@@ -4,8 +4,8 @@ use super::compact::{CompactPoint, CompactRun};
 use super::matching::PairFindings;
 use super::model::Untested;
 use super::noise::{self, NoiseModel, Speed};
-use super::pairing::{Cards, Pair};
-use super::precision::Narrowing;
+use super::pairing::{Cards, TargetPair};
+use super::precision::PrecisionLoss;
 use super::{Class, TargetDiff, Times, environment};
 use crate::gemm::Clause;
 use crate::record::{Timing, WorkloadShare};
@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, HashSet};
 
 /// Judges the times too, since that takes all of the pair's points.
 pub fn sum_up(
-    pair: &Pair,
+    pair: &TargetPair,
     [old, new]: [&CompactRun; 2],
     findings: &mut PairFindings,
     same_processor: bool,
@@ -39,7 +39,7 @@ pub fn sum_up(
             total.add(compact.calls());
         }
     }
-    let mut narrowing = Narrowing::default();
+    let mut precision_loss = PrecisionLoss::default();
     for (place, finding) in &findings.new {
         let compact = &new.points[*place as usize];
         let meeting = compact.calls().filter(|_| !compact.first_choice_passed);
@@ -54,12 +54,12 @@ pub fn sum_up(
             && got_worse
             && finding.counterpart.is_some_and(|place| was_whole(&old.points[place as usize]))
         {
-            narrowing.add(bits, compact.clauses.has(Clause::Precision));
+            precision_loss.add(bits, compact.clauses.has(Clause::Precision));
         }
     }
     comparison.total = (&total).into();
-    comparison.classes = classes.into_iter().map(|(class, scale)| (class, (&scale).into())).collect();
-    comparison.insights.extend(narrowing.insight(&comparison.environment));
+    comparison.classes = classes.into_iter().map(|(class, share)| (class, (&share).into())).collect();
+    comparison.insights.extend(precision_loss.insight(&comparison.environment));
     comparison
 }
 

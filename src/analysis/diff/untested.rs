@@ -11,12 +11,12 @@ impl Untested {
         let points = || findings.new.iter().map(|(place, _)| &new.points[*place as usize]);
         let made: HashSet<_> =
             points().filter(|point| point.ran()).filter_map(CompactPoint::calls).map(|call| call.key).collect();
-        let (mut scale, mut skips) = (WorkloadShare::default(), BTreeMap::new());
+        let (mut share, mut skips) = (WorkloadShare::default(), BTreeMap::new());
         for (point, kind) in points().filter_map(|point| Some((point, point.skip?))) {
-            scale.add(point.calls().filter(|call| !made.contains(&call.key)));
+            share.add(point.calls().filter(|call| !made.contains(&call.key)));
             *skips.entry(kind).or_default() += 1;
         }
-        Self { weight: (&scale).into(), skips }
+        Self { weight: (&share).into(), skips }
     }
 
     /// Whether it leaves a rollout in doubt. Every library lacks some of a general suite's types, and that alone does not.

@@ -1,28 +1,28 @@
-//! Puts a cause's conditions in place of its ids, where that accepts little else.
+//! Writes an expectation as conditions instead of a list of ids, where the conditions match few passing points.
 
 use super::Style;
 use crate::analysis::causes::Cause;
 use crate::gemm::{Clause, Effect};
-use crate::record::features::{Facts, algorithm_family};
+use crate::record::features::{PointFeatures, algorithm_family};
 use crate::record::{Condition, Expectation, PointRecord, Test};
 use std::collections::BTreeSet;
 
 /// With this many wrong elements, a point fails on another seed's data too.
 const SURELY_WRONG: u64 = 8;
 
-/// What the points of one cause have been.
+/// The types, cases, algorithms and effects seen among the points of one cause.
 #[derive(Clone, Default)]
-pub struct Seen {
+pub struct CausePoints {
     types: BTreeSet<String>,
     cases: BTreeSet<String>,
-    /// Those of every algorithm that failed.
+    /// The family of every algorithm that failed.
     algorithms: BTreeSet<String>,
     effects: BTreeSet<Effect>,
     /// The point that is surest to go on failing, and so tells when the fault is gone.
     witness: Option<((bool, u64), String)>,
 }
 
-impl Seen {
+impl CausePoints {
     pub fn add(&mut self, point: &PointRecord) {
         self.types.extend(point.call.as_ref().map(|call| call.signature.to_string()));
         self.cases.insert(point.case.to_string());
@@ -70,7 +70,7 @@ impl Seen {
         // Nor for other values of a key that its filter held fixed.
         let fixed = cause.example.parts().swept().filter(|(key, value)| filter.contains(&format!("{key}={value}")));
         let fixed = fixed.map(|(key, value)| among(key, [value.into()].into()));
-        let facts = Facts::new(&cause.example);
+        let facts = PointFeatures::new(&cause.example);
         let others = others.chain(fixed.filter(|each| each.holds(&facts, cause.as_received)));
         let when: Vec<_> = [among("type", self.types)].into_iter().chain(cases).chain(others).collect();
         // A case's name may hold anything, such as ` or `.

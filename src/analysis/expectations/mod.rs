@@ -5,8 +5,8 @@ mod patterns;
 
 use super::causes::{Cause, Causes};
 use crate::record::{Expectation, Line, ReadError, Summary, TargetRecord, Verdict, VersionRange, id_hash, read_run};
-use conditions::Seen;
-use patterns::{Grid, Pattern};
+use conditions::CausePoints;
+use patterns::{IdGrid, Pattern};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
@@ -45,11 +45,11 @@ pub fn draft_expectations(run: &Path, style: Style, describe: fn(&Cause) -> Stri
             reaches.entry(kind).or_default().insert(cause.target.clone());
         }
     }
-    let (mut passed, mut seen) = (HashSet::new(), vec![Seen::default(); expectations.len()]);
+    let (mut passed, mut seen) = (HashSet::new(), vec![CausePoints::default(); expectations.len()]);
 
     let broken = summary.trials.iter().filter(|trial| VERDICTS.iter().any(|&verdict| trial.counts[verdict] > 0));
     let mut grids: BTreeMap<_, _> =
-        broken.map(|trial| ((trial.target.clone(), trial.case.clone()), Grid::default())).collect();
+        broken.map(|trial| ((trial.target.clone(), trial.case.clone()), IdGrid::default())).collect();
     read_run(run, |line| {
         let Line::Point(point) = line else { return };
         if let Some(grid) = grids.get_mut(&(point.target.clone(), point.case.clone())) {
@@ -73,7 +73,7 @@ pub fn draft_expectations(run: &Path, style: Style, describe: fn(&Cause) -> Stri
     let mut disputed = 0;
     for ((target, case), grid) in &grids {
         // A pattern must not reach points that this run never saw, nor those of another case.
-        let finished = (summary.target(target).filter(|_| summary.header.narrowing().is_none()))
+        let finished = (summary.target(target).filter(|_| summary.header.subset_flags().is_none()))
             .is_some_and(|own| summary.counts(Some(target)).total() >= own.whole.unwrap_or(own.planned));
         let below = format!("{case}/");
         let next = cases.range(below.as_str()..).next();

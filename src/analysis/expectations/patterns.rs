@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 
 /// The points of one case. Their ids differ in the same places: the type, each swept value, the entry.
 #[derive(Default)]
-pub struct Grid {
+pub struct IdGrid {
     axes: Vec<Axis>,
     /// For each point in turn, its place along each axis.
     cells: Vec<u32>,
@@ -30,8 +30,8 @@ pub struct Pattern {
     pub text: String,
 }
 
-impl Grid {
-    /// A pattern may match a point only if it has the point's owner.
+impl IdGrid {
+    /// `owner` is the index of the point's cause, if it has one. A pattern matches only points of a single owner.
     pub fn add(&mut self, point: &PointRecord, owner: Option<usize>) {
         for (index, (lead, value)) in point.parts().values().enumerate() {
             if self.owners.is_empty() {
@@ -95,7 +95,7 @@ impl Grid {
         self.row(point).iter().enumerate().map(|(axis, &place)| if is_star(axis) { ANY } else { place }).collect()
     }
 
-    /// Those of the points that, with these stars, still match only points of their own owner.
+    /// The points whose ids, with `*` on these axes, still match only points that have the same owner.
     fn able_to_take(&self, stars: Stars, points: &[usize]) -> Vec<usize> {
         let mut sole_owner: HashMap<_, _> =
             points.iter().map(|&point| (self.masked(point, stars), self.owners[point])).collect();
@@ -141,7 +141,7 @@ mod tests {
     }
 
     fn patterns(owners: impl Iterator<Item = Option<usize>>) -> Vec<Pattern> {
-        let mut grid = Grid::default();
+        let mut grid = IdGrid::default();
         for (index, owner) in owners.enumerate() {
             let line = serde_json::json!({"id": id(index), "verdict": "pass", "target": "t", "case": "s/c"});
             grid.add(&serde_json::from_value(line).unwrap(), owner);

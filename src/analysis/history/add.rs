@@ -1,10 +1,10 @@
 //! Adds a run to a history: all of it or none, and nothing twice.
 
 use super::stack::{StoredStack, digest};
-use super::{CORRUPTION, History, HistoryError, at};
+use super::{CORRUPTION, History, HistoryError, database_error};
 use crate::analysis::clauses::Clauses;
 use crate::gemm::Named;
-use crate::record::{Counts, Line, PointRecord, Summary, Traits, Verdict, read_run};
+use crate::record::{CallRecord, Counts, Line, PointRecord, Summary, Verdict, read_run};
 use rusqlite::{Connection, OptionalExtension, Statement, TransactionBehavior, params};
 use std::collections::HashMap;
 use std::path::Path;
@@ -20,18 +20,19 @@ pub struct Added {
 impl History {
     /// `summary` is the run's, read beforehand so that no one waits for a run that proves unreadable.
     pub fn add(&mut self, run: &Path, summary: &Summary) -> Result<Added, HistoryError> {
-        let at = at(&self.path);
-        let turn = self.connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(&at)?;
-        let (points, complete) = (summary.counts(None).total(), summary.is_whole());
-        let row = store_run(&turn, run, summary, points as i64, complete).map_err(&at)?;
-        let mut writer = Writer::new(&turn, row, summary).map_err(&at)?;
+        let database_error = database_error(&self.path);
+        let transaction =
+            self.connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(&database_error)?;
+        let (points, complete) = (summary.counts(None).total(), summary.is_complete());
+        let row = store_run(&transaction, run, summary, points as i64, complete).map_err(&database_error)?;
+        let mut writer = Writer::new(&transaction, row, summary).map_err(&database_error)?;
         let mut written = Ok(());
         read_run(run, |line| match line {
             Line::Point(point) if written.is_ok() => written = writer.add(&point),
             _ => {}
         })?;
-        let new = written.and_then(|()| writer.finish(&turn)).map_err(&at)?;
-        turn.commit().map_err(&at)?;
+        let new = written.and_then(|()| writer.finish(&transaction)).map_err(&database_error)?;
+        transaction.commit().map_err(&database_error)?;
         Ok(Added { points, new, complete })
     }
 }
@@ -134,7 +135,7 @@ impl<'a> Writer<'a> {
         };
         let clauses = Clauses::broken_by(point, self.strict);
         let case = point.definition.as_deref().or(self.suites.get(point.parts().suite()).copied()).unwrap_or_default();
-        let problem = xxh3_64(case.as_bytes()) ^ point.call.as_ref().map_or(0, Traits::digest);
+        let problem = xxh3_64(case.as_bytes()) ^ point.call.as_ref().map_or(0, CallRecord::digest);
         let added = self.add_result.execute(params![
             row,
             target.row,
@@ -149,7 +150,7 @@ impl<'a> Writer<'a> {
             point.timing.map(|timing| timing.median).filter(|median| *median > 0.0),
         ])? as i64;
         if let Some(kernels) = point.kernel_list().filter(|_| added > 0) {
-            let culprit = point.culprit();
+            let culprit = point.culprit_kernel_list();
             for names in culprit.iter().chain([&kernels]) {
                 self.add_kernel_list.execute([names])?;
             }

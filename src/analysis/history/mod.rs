@@ -7,7 +7,7 @@ mod series;
 mod stack;
 
 pub use add::Added;
-pub use model::{Entry, Failure, KernelChange, Order, Query, Series, Step};
+pub use model::{Failure, KernelChange, Order, Query, Series, Step, TargetRun};
 pub use prune::{Pruning, Retention, StoredRun};
 
 use crate::record::ReadError;
@@ -25,7 +25,7 @@ const APPLICATION: i32 = 0x4743_5453;
 /// What the column `clause` holds for the rare flips that fail a soak.
 const CORRUPTION: &str = "corruption";
 /// Writers take turns, and a fleet's may all arrive at once.
-const PATIENCE: Duration = Duration::from_secs(30 * 60);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
 #[derive(Debug, thiserror::Error)]
 pub enum HistoryError {
@@ -86,7 +86,10 @@ impl History {
         match version(&history.connection, path)? {
             0 => return Err(HistoryError::Absent(path.into())),
             // Reading leaves the file as it is, so the tables that it lacks are only temporary.
-            1 => history.connection.execute_batch(&KERNEL_TABLES.replace("CREATE", "CREATE TEMP")).map_err(at(path))?,
+            1 => history
+                .connection
+                .execute_batch(&KERNEL_TABLES.replace("CREATE", "CREATE TEMP"))
+                .map_err(database_error(path))?,
             _ => {}
         }
         Ok(history)
@@ -98,35 +101,38 @@ impl History {
             std::fs::create_dir_all(folder).map_err(|source| HistoryError::Folder { path: folder.into(), source })?;
         }
         let mut history = Self::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
-        let turn = history.connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(at(path))?;
-        let lacking = [include_str!("schema.sql"), KERNEL_TABLES][version(&turn, path)? as usize..].concat();
+        let transaction = history
+            .connection
+            .transaction_with_behavior(TransactionBehavior::Immediate)
+            .map_err(database_error(path))?;
+        let lacking = [include_str!("schema.sql"), KERNEL_TABLES][version(&transaction, path)? as usize..].concat();
         if !lacking.is_empty() {
             let marks = format!("PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {SCHEMA_VERSION};");
-            turn.execute_batch(&(marks + &lacking)).map_err(at(path))?;
+            transaction.execute_batch(&(marks + &lacking)).map_err(database_error(path))?;
         }
-        turn.commit().map_err(at(path))?;
+        transaction.commit().map_err(database_error(path))?;
         Ok(history)
     }
 
     /// The journal stays SQLite's default, since WAL would need memory shared by all the writers' hosts.
     fn connect(path: &Path, flags: OpenFlags) -> Result<Self, HistoryError> {
         // With `./` before it, no name is taken for `:memory:` or a URI.
-        let connection = Connection::open_with_flags(Path::new(".").join(path), flags).map_err(at(path))?;
-        connection.busy_timeout(PATIENCE).map_err(at(path))?;
-        // A history has neither, and in someone else's file they could run without end.
+        let connection = Connection::open_with_flags(Path::new(".").join(path), flags).map_err(database_error(path))?;
+        connection.busy_timeout(BUSY_TIMEOUT).map_err(database_error(path))?;
+        // A history has no views or triggers, and those in someone else's file could run without end.
         for program in [DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER] {
-            connection.set_db_config(program, false).map_err(at(path))?;
+            connection.set_db_config(program, false).map_err(database_error(path))?;
         }
-        connection.execute_batch("PRAGMA cache_size = -65536").map_err(at(path))?;
+        connection.execute_batch("PRAGMA cache_size = -65536").map_err(database_error(path))?;
         Ok(Self { connection, path: path.into() })
     }
 }
 
-/// Of the schema, and 0 for an empty database. Fails for any other that is no history of a known version.
+/// The schema's version, or 0 for an empty database. Fails unless the file is a history of a known version.
 fn version(connection: &Connection, path: &Path) -> Result<i32, HistoryError> {
     let marks = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
                  FROM pragma_application_id, pragma_user_version";
-    let marks: (i32, i32, i64) = connection.query_row(marks, [], |row| row.try_into()).map_err(at(path))?;
+    let marks: (i32, i32, i64) = connection.query_row(marks, [], |row| row.try_into()).map_err(database_error(path))?;
     match marks {
         (0, 0, 0) => Ok(0),
         (APPLICATION, version @ 1..=SCHEMA_VERSION, _) => Ok(version),
@@ -137,7 +143,7 @@ fn version(connection: &Connection, path: &Path) -> Result<i32, HistoryError> {
     }
 }
 
-fn at(path: &Path) -> impl Fn(rusqlite::Error) -> HistoryError {
+fn database_error(path: &Path) -> impl Fn(rusqlite::Error) -> HistoryError {
     move |source| match source.sqlite_error_code() {
         Some(rusqlite::ErrorCode::NotADatabase) => HistoryError::Foreign(path.into()),
         _ => HistoryError::Database { path: path.into(), source },

@@ -25,7 +25,7 @@ pub struct Query {
 
 /// One target of one run in the file.
 #[derive(Clone, Debug, Serialize)]
-pub struct Entry {
+pub struct TargetRun {
     /// The vendor and the device's model, as in a [`Series`].
     pub target: String,
     /// The versions, as in a [`Step`].
@@ -44,7 +44,7 @@ pub struct Entry {
 pub struct Series {
     pub target: String,
     pub case: String,
-    /// Never empty. The places below are in it.
+    /// Never empty. The fields below are indices into it.
     pub steps: Vec<Step>,
     pub first_failure: Option<usize>,
     /// From here on, every point that ever failed passes.

@@ -1,7 +1,7 @@
 //! Removes old runs from a history, with all that only they used.
 
 use super::stack::malformed;
-use super::{History, HistoryError, at};
+use super::{History, HistoryError, database_error};
 use jiff::Timestamp;
 use rusqlite::{Connection, TransactionBehavior};
 use std::cmp::Reverse;
@@ -38,18 +38,19 @@ impl History {
 
     /// Removes all those runs or none.
     pub fn prune(&mut self, retention: Retention) -> Result<Pruning, HistoryError> {
-        let at = at(&self.path);
+        let database_error = database_error(&self.path);
         // No index leads from a target to its results, so checking the keys would scan them all for each target.
-        self.connection.execute_batch("PRAGMA foreign_keys = OFF").map_err(&at)?;
-        let turn = self.connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(&at)?;
-        let pruning = choose(&turn, retention, &self.path)?;
+        self.connection.execute_batch("PRAGMA foreign_keys = OFF").map_err(&database_error)?;
+        let transaction =
+            self.connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(&database_error)?;
+        let pruning = choose(&transaction, retention, &self.path)?;
         for run in &pruning.removed {
-            turn.execute("DELETE FROM runs WHERE id = ?", [run.row]).map_err(&at)?;
+            transaction.execute("DELETE FROM runs WHERE id = ?", [run.row]).map_err(&database_error)?;
         }
         if !pruning.removed.is_empty() {
-            turn.execute_batch(REMOVE_UNUSED).map_err(&at)?;
+            transaction.execute_batch(REMOVE_UNUSED).map_err(&database_error)?;
         }
-        turn.commit().map_err(&at)?;
+        transaction.commit().map_err(&database_error)?;
         Ok(pruning)
     }
 
@@ -57,7 +58,7 @@ impl History {
     pub fn shrink(&self) -> Result<(), HistoryError> {
         let free = self.connection.query_row("PRAGMA freelist_count", [], |row| row.get::<_, i64>(0));
         free.and_then(|pages| if pages > 0 { self.connection.execute_batch("VACUUM") } else { Ok(()) })
-            .map_err(at(&self.path))
+            .map_err(database_error(&self.path))
     }
 }
 
@@ -71,10 +72,10 @@ const REMOVE_UNUSED: &str = "
         (SELECT kernels FROM launches UNION SELECT culprit FROM launches WHERE culprit IS NOT NULL);";
 
 fn choose(connection: &Connection, retention: Retention, path: &std::path::Path) -> Result<Pruning, HistoryError> {
-    let mut runs = stored_runs(connection).map_err(at(path))?;
+    let mut runs = stored_runs(connection).map_err(database_error(path))?;
     runs.sort_by_key(|run| Reverse((run.started, run.row)));
     let (mut later, mut pruning) = (HashMap::new(), Pruning { removed: Vec::new(), kept: 0 });
-    let mut places = places(connection).map_err(at(path))?;
+    let mut places = places(connection).map_err(database_error(path))?;
     for run in runs {
         let mut stays = retention.since.is_some_and(|since| run.started >= since);
         for (target, host, first_point) in places.remove(&run.row).unwrap_or_default() {

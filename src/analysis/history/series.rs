@@ -1,9 +1,9 @@
 //! Follows each point from stack to stack, and sums the points of each case.
 //!
-//! A point is only ever compared with itself, so a run that left some out mends nothing.
+//! A point is only ever compared with itself, so a run that left out a failing point does not count as a fix.
 
-use super::stack::{Catalogue, StoredStack, malformed};
-use super::{CORRUPTION, Failure, History, HistoryError, KernelChange, Query, Series, Step, at};
+use super::stack::{StackIndex, StoredStack, malformed};
+use super::{CORRUPTION, Failure, History, HistoryError, KernelChange, Query, Series, Step, database_error};
 use crate::analysis::clauses::is_unbounded;
 use crate::gemm::{Clause, Level, Named};
 use rusqlite::Row;
@@ -13,8 +13,8 @@ use std::collections::BTreeMap;
 type Point = (i64, String, String);
 
 /// A point in one run.
-struct Outcome {
-    /// A place in [`Catalogue::stacks`].
+struct StoredResult {
+    /// An index in [`StackIndex::stacks`].
     stack: usize,
     skipped: bool,
     clause: Option<Clause>,
@@ -30,7 +30,7 @@ struct Outcome {
     culprit: Option<String>,
 }
 
-impl Outcome {
+impl StoredResult {
     fn load(row: &Row, stack: usize) -> rusqlite::Result<Self> {
         let name: Option<String> = row.get(5)?;
         let is_corrupt = name.as_deref() == Some(CORRUPTION);
@@ -53,7 +53,7 @@ impl Outcome {
         })
     }
 
-    /// With the inputs that gave them. Wrong or erratic bits are not worth following.
+    /// The hashes of the inputs, and the output's digest. `None` if the output was wrong or not repeatable.
     fn bits(&self) -> Option<((i64, i64), &str)> {
         let is_steady = !self.fails && self.clause != Some(Clause::Repeatable);
         Some(((self.problem, self.data), self.digest.as_deref().filter(|_| is_steady)?))
@@ -68,18 +68,18 @@ struct Sums {
 }
 
 #[derive(Default)]
-struct Case {
+struct CaseTotals {
     /// By the place of the stack.
     steps: BTreeMap<usize, Sums>,
     /// The last stack on which some point stopped failing.
-    last_mended: Option<usize>,
-    /// Some point has a failure that no later stack has mended.
+    last_fixed: Option<usize>,
+    /// Some point has a failure that no later stack has fixed.
     is_open: bool,
 }
 
-impl Case {
+impl CaseTotals {
     /// `outcomes` are one point's on one target, in the order of their stacks.
-    fn add(&mut self, id: &str, outcomes: &[Outcome], catalogue: &Catalogue) {
+    fn add(&mut self, id: &str, outcomes: &[StoredResult], index: &StackIndex) {
         let (mut failed_on, mut last_time) = (Vec::<&StoredStack>::new(), BTreeMap::new());
         let mut last_bits: BTreeMap<(i64, i64), Vec<&str>> = BTreeMap::new();
         let mut last_kernels = BTreeMap::new();
@@ -91,9 +91,9 @@ impl Case {
                 step.skipped += 1;
                 continue;
             }
-            let (stack, failed) = (&catalogue.stacks[runs[0].stack].0, !failed_on.is_empty());
+            let (stack, failed) = (&index.stacks[runs[0].stack].0, !failed_on.is_empty());
             let failure = runs.iter().find(|run| run.fails);
-            if let Some(Outcome { clause: Some(clause), reason, culprit, .. }) = failure {
+            if let Some(StoredResult { clause: Some(clause), reason, culprit, .. }) = failure {
                 if step.failure.is_none() || (!failed && step.newly_failing == 0) {
                     step.failure = Some(Failure {
                         id: id.into(),
@@ -107,13 +107,13 @@ impl Case {
                 failed_on.push(stack);
             } else {
                 step.warning += u64::from(runs.iter().any(|run| run.clause.is_some()));
-                failed_on.retain(|earlier| !stack.can_mend(earlier));
-                self.last_mended = self.last_mended.max((failed && failed_on.is_empty()).then_some(runs[0].stack));
+                failed_on.retain(|earlier| !stack.can_show_fix_of(earlier));
+                self.last_fixed = self.last_fixed.max((failed && failed_on.is_empty()).then_some(runs[0].stack));
             }
 
             let mut bits: BTreeMap<_, Vec<_>> = BTreeMap::new();
             runs.iter()
-                .filter_map(Outcome::bits)
+                .filter_map(StoredResult::bits)
                 .for_each(|(inputs, digest)| bits.entry(inputs).or_default().push(digest));
             let changes: Vec<bool> = (bits.iter())
                 .filter_map(|(inputs, now)| Some(!last_bits.get(inputs)?.iter().any(|before| now.contains(before))))
@@ -152,11 +152,11 @@ impl Case {
         self.is_open |= !failed_on.is_empty();
     }
 
-    fn finish(self, target: &str, case: String, catalogue: &Catalogue) -> Series {
-        let fixed = self.steps.keys().position(|&stack| Some(stack) == self.last_mended).filter(|_| !self.is_open);
+    fn finish(self, target: &str, case: String, index: &StackIndex) -> Series {
+        let fixed = self.steps.keys().position(|&stack| Some(stack) == self.last_fixed).filter(|_| !self.is_open);
         let mut last_timed = None;
         let step = |(place, Sums { step, times }): (usize, Sums)| {
-            let (stack, label_parts) = catalogue.stacks[place].clone();
+            let (stack, label_parts) = index.stacks[place].clone();
             let time_ratio = last_timed.and_then(|last| times.get(&last)).map(|[before, now]| now / before);
             last_timed = step.micros.map(|_| place).or(last_timed);
             let [error, bound_used] = [step.error, step.bound_used].map(|most| most.filter(|_| step.unbounded == 0));
@@ -187,20 +187,20 @@ impl Case {
 impl History {
     /// By target and case.
     pub fn series(&self, query: &Query) -> Result<Vec<Series>, HistoryError> {
-        self.follow(query).map_err(at(&self.path))
+        self.follow(query).map_err(database_error(&self.path))
     }
 
     fn follow(&self, query: &Query) -> rusqlite::Result<Vec<Series>> {
         // Both readings must see the same runs.
         let snapshot = self.connection.unchecked_transaction()?;
-        let catalogue = Catalogue::load(&snapshot, query.order)?;
-        let target_of = |outcome: &Outcome| catalogue.stacks[outcome.stack].0.target.as_str();
-        let mut cases: BTreeMap<&str, BTreeMap<String, Case>> = BTreeMap::new();
-        let mut absorb = |(_, id, case): &Point, outcomes: &mut Vec<Outcome>| {
+        let index = StackIndex::load(&snapshot, query.order)?;
+        let target_of = |outcome: &StoredResult| index.stacks[outcome.stack].0.target.as_str();
+        let mut cases: BTreeMap<&str, BTreeMap<String, CaseTotals>> = BTreeMap::new();
+        let mut absorb = |(_, id, case): &Point, outcomes: &mut Vec<StoredResult>| {
             outcomes.retain(|outcome| target_of(outcome).contains(&query.target));
             outcomes.sort_by_key(|outcome| outcome.stack);
             for own in outcomes.chunk_by(|left, right| target_of(left) == target_of(right)) {
-                cases.entry(target_of(&own[0])).or_default().entry(case.clone()).or_default().add(id, own, &catalogue);
+                cases.entry(target_of(&own[0])).or_default().entry(case.clone()).or_default().add(id, own, &index);
             }
             outcomes.clear();
         };
@@ -219,14 +219,14 @@ impl History {
                 point.iter().for_each(|point| absorb(point, &mut outcomes));
                 point = Some((id, row.get(1)?, row.get(2)?));
             }
-            let stack = catalogue.targets.get(&row.get(3)?).ok_or_else(|| malformed("a result has no target"))?;
-            outcomes.push(Outcome::load(row, *stack)?);
+            let stack = index.targets.get(&row.get(3)?).ok_or_else(|| malformed("a result has no target"))?;
+            outcomes.push(StoredResult::load(row, *stack)?);
         }
         point.iter().for_each(|point| absorb(point, &mut outcomes));
 
-        let catalogue = &catalogue;
-        let of_target = |(target, cases): (&str, BTreeMap<String, Case>)| {
-            cases.into_iter().map(|(name, case)| case.finish(target, name, catalogue)).collect::<Vec<_>>()
+        let index = &index;
+        let of_target = |(target, cases): (&str, BTreeMap<String, CaseTotals>)| {
+            cases.into_iter().map(|(name, case)| case.finish(target, name, index)).collect::<Vec<_>>()
         };
         Ok(cases.into_iter().flat_map(of_target).collect())
     }

@@ -1,6 +1,6 @@
 //! Stacks as a history stores them, and their order by version.
 
-use super::{Entry, History, HistoryError, Order, Query, at};
+use super::{History, HistoryError, Order, Query, TargetRun, database_error};
 use crate::record::{Host, TargetRecord};
 use crate::secret::Secrets;
 use jiff::Timestamp;
@@ -46,7 +46,7 @@ impl StoredStack {
     }
 
     /// Whether a pass here shows that a failure there is fixed. Another setting or processor only avoids it.
-    pub fn can_mend(&self, earlier: &Self) -> bool {
+    pub fn can_show_fix_of(&self, earlier: &Self) -> bool {
         let [own, other] = [self, earlier].map(|stack| (&stack.version, &stack.driver, &stack.runtime, &stack.files));
         own != other && self.processor == earlier.processor
     }
@@ -111,42 +111,42 @@ pub fn malformed(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> 
 
 /// Numbers compare as numbers, and `1.0-rc1` comes before `1.0`, which comes before `1.0.1`.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Piece {
+enum VersionPiece {
     Early(String),
     End,
     Word(String),
     Number(u128),
 }
 
-fn pieces(version: Option<&str>) -> Vec<Piece> {
+fn pieces(version: Option<&str>) -> Vec<VersionPiece> {
     let characters: Vec<char> = version.unwrap_or_default().to_lowercase().chars().collect();
     let runs =
         characters.chunk_by(|a, b| (a.is_ascii_digit(), a.is_alphabetic()) == (b.is_ascii_digit(), b.is_alphabetic()));
     let piece = |text: String| match text.parse() {
-        Ok(number) => Piece::Number(number),
-        Err(_) if ["alpha", "beta", "pre", "rc"].contains(&text.as_str()) => Piece::Early(text),
-        Err(_) => Piece::Word(text),
+        Ok(number) => VersionPiece::Number(number),
+        Err(_) if ["alpha", "beta", "pre", "rc"].contains(&text.as_str()) => VersionPiece::Early(text),
+        Err(_) => VersionPiece::Word(text),
     };
-    runs.filter(|run| run[0].is_alphanumeric()).map(String::from_iter).map(piece).chain([Piece::End]).collect()
+    runs.filter(|run| run[0].is_alphanumeric()).map(String::from_iter).map(piece).chain([VersionPiece::End]).collect()
 }
 
 /// Every stack in order, and every target of every run.
-pub struct Catalogue {
+pub struct StackIndex {
     /// Each with the parts of its label.
     pub stacks: Vec<(StoredStack, Vec<String>)>,
     /// By row: the place of its stack.
     pub targets: HashMap<i64, usize>,
-    entries: Vec<Entry>,
+    entries: Vec<TargetRun>,
 }
 
-impl Catalogue {
+impl StackIndex {
     pub fn load(connection: &Connection, order: Order) -> rusqlite::Result<Self> {
         let mut statement = connection.prepare(
             "SELECT stacks.*, targets.id AS own, host, targets.points, failing, path, started, complete
              FROM targets JOIN stacks ON stacks.id = stack JOIN runs ON runs.id = run",
         )?;
         let read = |row: &Row| {
-            let entry = Entry {
+            let entry = TargetRun {
                 target: row.get("target")?,
                 label: String::new(),
                 started: row
@@ -182,15 +182,15 @@ impl Catalogue {
         let stacks: Vec<_> = stacks.iter().map(|&stack| (stack.clone(), stack.label_parts(&stacks))).collect();
         rows.sort_by_key(|(.., row, _)| targets[row]);
         let entries =
-            rows.into_iter().map(|(.., row, entry)| Entry { label: stacks[targets[&row]].1.join(", "), ..entry });
+            rows.into_iter().map(|(.., row, entry)| TargetRun { label: stacks[targets[&row]].1.join(", "), ..entry });
         Ok(Self { entries: entries.collect(), stacks, targets })
     }
 }
 
 impl History {
     /// By target, and in the order of the stacks. The query's filter is not heeded.
-    pub fn entries(&self, query: &Query) -> Result<Vec<Entry>, HistoryError> {
-        let mut entries = Catalogue::load(&self.connection, query.order).map_err(at(&self.path))?.entries;
+    pub fn entries(&self, query: &Query) -> Result<Vec<TargetRun>, HistoryError> {
+        let mut entries = StackIndex::load(&self.connection, query.order).map_err(database_error(&self.path))?.entries;
         entries.retain(|entry| entry.target.contains(&query.target));
         Ok(entries)
     }

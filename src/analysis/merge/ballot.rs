@@ -4,14 +4,14 @@
 //! so their bits say nothing. The other, among the cards that are right, is on the output's bits.
 
 use super::source::{Attempt, Event, Source};
-use super::verdict::{Evidence, Peers};
+use super::verdict::{CardResult, Peers};
 use crate::analysis::clauses::Clauses;
 use crate::analysis::vote::{Vote, Votes};
 use crate::record::{CardComparison, PointRecord, Verdict, id_hash};
 use std::collections::{BTreeMap, HashMap};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// The places of a box, and of a card among its peers.
+/// The index of a ballot box, and that of a card among the box's cards.
 type Seat = (usize, usize);
 
 pub struct Ballots {
@@ -46,7 +46,7 @@ impl Ballots {
                 boxes.push(BallotBox { verdicts: HashMap::new(), outputs: HashMap::new(), peers, contested: false });
             }
             let ballot_box = &mut boxes[place];
-            let card = *cards.entry((place, part.card().lasting())).or_insert_with(|| {
+            let card = *cards.entry((place, part.card().stable_identity())).or_insert_with(|| {
                 ballot_box.peers.cards.push(part.card());
                 ballot_box.peers.cards.len() - 1
             });
@@ -87,12 +87,12 @@ impl Ballots {
         output(point, id).into_iter().for_each(|(key, vote)| ballot_box.outputs.entry(key).or_default().add(vote));
     }
 
-    /// Once every vote is counted, sets one against the others.
+    /// Compares one card's result with the majority. Every vote must have been counted first.
     pub fn review(&mut self, source: usize, event: &Event) {
         let Some((BallotBox { verdicts, outputs, peers, .. }, card, point)) = self.vote(source, event) else { return };
         let id = id_hash(&point.id);
         let evidence =
-            || Evidence { card, id, trial: xxh3_64_with_seed(point.entry().as_bytes(), id_hash(&point.case)), point };
+            || CardResult { card, id, trial: xxh3_64_with_seed(point.entry().as_bytes(), id_hash(&point.case)), point };
         match verdicts.get(&id).copied().unwrap_or_default() {
             [right, wrong] if wrong == 0 || right + wrong < 2 => {}
             [0, _] if point.verdict == Verdict::Known => {}

@@ -10,7 +10,7 @@ use std::sync::Arc;
 const MOST_LISTED: usize = 20;
 
 #[derive(Default)]
-pub struct Layout {
+pub struct MergedTargets {
     pub targets: Vec<TargetRecord>,
     /// What no run covers.
     pub problems: Vec<RunProblem>,
@@ -22,11 +22,11 @@ pub struct Layout {
     names: HashMap<(usize, usize), Arc<str>>,
 }
 
-/// An attempt, with its place.
+/// A target, with the index of its source and its index in that source.
 type Placed<'a> = ((usize, usize), &'a Attempt);
 
 /// The attempts of one stack that split the plan in the same way.
-struct Group<'a> {
+struct StackGroup<'a> {
     count: usize,
     by_shard: BTreeMap<usize, Vec<Placed<'a>>>,
     /// Those that are kept only for their findings.
@@ -34,13 +34,13 @@ struct Group<'a> {
     first: &'a Attempt,
 }
 
-impl Layout {
+impl MergedTargets {
     pub fn new(sources: &[Source]) -> Result<Self, MergeError> {
         let mut groups = BTreeMap::new();
         for (index, source) in sources.iter().enumerate() {
             for (number, first) in source.attempts.iter().enumerate() {
                 let (shard, placed) = (source.shard(), ((index, number), first));
-                let new = || Group { count: shard.count, by_shard: BTreeMap::new(), replaced: Vec::new(), first };
+                let new = || StackGroup { count: shard.count, by_shard: BTreeMap::new(), replaced: Vec::new(), first };
                 let group = groups.entry((first.stack, shard.count)).or_insert_with(new);
                 match source.replaced {
                     true => group.replaced.push(placed),
@@ -101,7 +101,7 @@ impl Layout {
     }
 }
 
-impl Group<'_> {
+impl StackGroup<'_> {
     fn missing(&self, all: &[Self]) -> Option<RunProblem> {
         let (own, count) = (&self.first.record, self.count);
         let missing: Vec<_> = (1..=count).filter(|index| !self.by_shard.contains_key(index)).collect();
@@ -142,7 +142,7 @@ impl Group<'_> {
         })
     }
 
-    /// Says how its stack differs from the first of its label, if it does.
+    /// Says how its stack differs from that of the first group with the same label, if it does.
     fn apart(&self, all: &[Self]) -> Option<String> {
         let (own, label) = (self.first, self.first.record.label());
         let usual = all.iter().map(|group| group.first).find(|other| other.record.label() == label)?;
@@ -151,7 +151,7 @@ impl Group<'_> {
         Some(format!("{label}: the stack of {here} is not compared with that of {there}, as {difference}"))
     }
 
-    /// One shard may be all skips, but not all of them.
+    /// It is fine for one shard to skip every point, but a problem if all shards do.
     fn declined(&self) -> Option<RunProblem> {
         let attempts = || self.by_shard.values().flatten().map(|(_, attempt)| attempt);
         let all_skipped = attempts().all(|each| each.counts.ran() == 0 && each.counts.total() == each.record.planned);

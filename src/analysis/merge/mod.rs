@@ -15,7 +15,7 @@ pub use nodes::NodeList;
 
 use crate::record::{CardComparison, Ending, Header, Host, Line, ReadError, RunProblem, RunWriter, Shortfall, Summary};
 use ballot::Ballots;
-use layout::Layout;
+use layout::MergedTargets;
 use rayon::prelude::*;
 use source::{Event, Source};
 use std::collections::HashSet;
@@ -38,7 +38,7 @@ pub enum MergeError {
 /// Runs that can be joined. Nothing has been written yet.
 pub struct Merge {
     sources: Vec<Source>,
-    layout: Layout,
+    layout: MergedTargets,
     /// What became of the runs that are left out, or are not compared.
     pub notes: Vec<String>,
     problems: Vec<RunProblem>,
@@ -100,7 +100,7 @@ impl Merge {
         sources.sort_by(|one, other| one.order().cmp(&other.order()));
         source::classify_stacks(&mut sources);
         from_earlier.extend(replaced::drop_replaced(&mut sources, &mut notes));
-        let mut layout = Layout::new(&sources)?;
+        let mut layout = MergedTargets::new(&sources)?;
         notes.append(&mut layout.notes);
         problems.extend(sources.iter().flat_map(Source::shortfalls).chain(layout.problems.iter().cloned()));
         problems.extend(sources.iter().filter_map(|source| source.staleness(max_age)));
@@ -120,7 +120,7 @@ impl Merge {
             }
         }
 
-        let mut out = Output { writer, bytes: Vec::new(), summary: Summary::by_label() };
+        let mut out = MergedRecord { writer, bytes: Vec::new(), summary: Summary::by_label() };
         out.add(Line::Run(Box::new(self.header(runs, blank))));
         self.layout.targets.iter().for_each(|target| out.add(Line::Target(Box::new(target.clone()))));
         for (index, source) in self.sources.iter().enumerate() {
@@ -172,13 +172,13 @@ fn incomplete(message: String) -> RunProblem {
 }
 
 /// The merged record, and the summary that mirrors it.
-struct Output {
+struct MergedRecord {
     writer: RunWriter,
     bytes: Vec<u8>,
     summary: Summary,
 }
 
-impl Output {
+impl MergedRecord {
     fn add(&mut self, line: Line) {
         RunWriter::encode(&line, &mut self.bytes);
         self.summary.add(line);

@@ -16,13 +16,15 @@ impl Source {
             true => (self.header.started, self.content) > (other.header.started, other.content),
             false => self.header.started >= other.header.started,
         };
-        // A shard that was cut short may be finished by any card. Otherwise it is the card that is on trial.
+        // A shard that was cut short may be finished by any card. Otherwise the card itself is under test, so the same
+        // card must run again.
         let anywhere = other.shard().count > 1 && !other.is_finished();
         let covered = |old: &Attempt| {
             let mut alike = self.attempts.iter().filter(|new| new.stack == old.stack);
             alike.any(|new| {
                 anywhere
-                    || (new.card().lasting() == old.card().lasting() && new.record.lost_devices(&old.record).is_none())
+                    || (new.card().stable_identity() == old.card().stable_identity()
+                        && new.record.lost_devices(&old.record).is_none())
             })
         };
         let is_here = self.hosts().any(|host| other.hosts().any(|theirs| theirs == host));
@@ -47,7 +49,8 @@ pub fn drop_replaced(sources: &mut Vec<Source>, notes: &mut Vec<String>) -> Vec<
             continue;
         };
         let is_repeated = |own: &&Attempt| {
-            let mut again = new.attempts.iter().filter(|again| again.card().lasting() == own.card().lasting());
+            let mut again =
+                new.attempts.iter().filter(|again| again.card().stable_identity() == own.card().stable_identity());
             again.any(|again| again.stack == own.stack && again.results == own.results)
         };
         let changed: Vec<_> = old.attempts.iter().filter(|own| !is_repeated(own)).collect();

@@ -22,7 +22,7 @@ pub struct Source {
     pub content: [u8; 32],
     /// A later run did its work again. It is kept only for its findings.
     pub replaced: bool,
-    /// As many as it had when it was scanned. It may still be growing.
+    /// The number of lines when it was scanned. It may still be growing.
     lines: u64,
 }
 
@@ -37,7 +37,7 @@ pub struct Attempt {
     pub counts: Counts,
     /// Only for a shard, whose points must be no other shard's.
     pub ids: Vec<u64>,
-    /// Of its ids with their verdicts and outputs, in any order.
+    /// A hash of its ids with their verdicts and outputs, which does not depend on their order.
     pub results: u64,
 }
 
@@ -204,7 +204,7 @@ impl Source {
         self.age() > most.as_secs_f64()
     }
 
-    /// Says so if it cannot speak for today's fleet. A run that is dated far ahead may be of any age.
+    /// A problem if the run is too old to describe the fleet today, or is dated so far ahead that its age is unknown.
     pub fn staleness(&self, most: Duration) -> Option<RunProblem> {
         let (began, hours, age) = (self.header.started, most.as_secs_f64() / 3600.0, self.age());
         (!self.replaced && age.abs() > most.as_secs_f64()).then(|| {

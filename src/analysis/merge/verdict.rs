@@ -11,7 +11,7 @@ const STANDS_OUT: u64 = 8;
 const MOST_NAMED: usize = 4;
 
 /// One card's result at one point.
-pub struct Evidence<'a> {
+pub struct CardResult<'a> {
     pub card: usize,
     pub id: u64,
     pub trial: u64,
@@ -22,14 +22,14 @@ pub struct Evidence<'a> {
 pub struct Peers {
     pub label: String,
     pub cards: Vec<Card>,
-    pub all_wrong: Points,
+    pub all_wrong: DisputedPoints,
     /// The vote on whether a point is wrong, and that on its bits.
     pub verdicts: Disputes,
     pub outputs: Disputes,
 }
 
 #[derive(Default)]
-pub struct Points {
+pub struct DisputedPoints {
     ids: HashSet<u64>,
     cards: BTreeSet<usize>,
     example: String,
@@ -38,18 +38,18 @@ pub struct Points {
 #[derive(Default)]
 pub struct Disputes {
     /// Where only two cards voted, and differ.
-    pub ties: Points,
+    pub ties: DisputedPoints,
     /// Where no sound result has a majority, and the trials of those points.
-    scattered: Points,
+    scattered: DisputedPoints,
     unsteady: HashSet<u64>,
     /// Where a sound result has one, and some card is outside it.
-    dissent: Points,
+    dissent: DisputedPoints,
     /// By card and trial: at how many points, and the first.
     by_card: BTreeMap<usize, HashMap<u64, (u64, String)>>,
 }
 
-impl Points {
-    pub fn add(&mut self, evidence: &Evidence) {
+impl DisputedPoints {
+    pub fn add(&mut self, evidence: &CardResult) {
         if self.ids.is_empty() {
             self.example.clone_from(&evidence.point.id);
         }
@@ -71,12 +71,12 @@ fn at_points(count: u64, example: &str) -> String {
 }
 
 impl Disputes {
-    pub fn scatter(&mut self, evidence: &Evidence) {
+    pub fn scatter(&mut self, evidence: &CardResult) {
         self.scattered.add(evidence);
         self.unsteady.insert(evidence.trial);
     }
 
-    pub fn dissent(&mut self, evidence: &Evidence) {
+    pub fn dissent(&mut self, evidence: &CardResult) {
         self.dissent.add(evidence);
         let trials = self.by_card.entry(evidence.card).or_default();
         trials.entry(evidence.trial).or_insert_with(|| (0, evidence.point.id.clone())).0 += 1;
@@ -99,7 +99,7 @@ impl Disputes {
     }
 
     /// The disagreement that no card is blamed for, and the cards that have a part in it.
-    fn unexplained(&self, odd: &BTreeMap<usize, String>) -> Option<(&Points, BTreeSet<usize>)> {
+    fn unexplained(&self, odd: &BTreeMap<usize, String>) -> Option<(&DisputedPoints, BTreeSet<usize>)> {
         let dissenters = self.dissent.cards.iter().filter(|card| !odd.contains_key(card));
         let cards: BTreeSet<_> = dissenters.chain(&self.scattered.cards).copied().collect();
         (!cards.is_empty()).then(|| (self.scattered.found().unwrap_or(&self.dissent), cards))

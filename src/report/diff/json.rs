@@ -1,6 +1,6 @@
-//! For programs. The points are written as they are read, so that there may be millions.
+//! A diff as JSON. The points are written as they are read, so that there may be millions.
 
-use crate::analysis::diff::{Change, Changed, Class, Diff, Run, TargetDiff, Weight};
+use crate::analysis::diff::{ChangedPoint, Class, Diff, EnvironmentChange, Run, TargetDiff, Weight};
 use crate::analysis::exposure::Exposure;
 use crate::gemm::{Clause, Named};
 use crate::record::{Outcome, RunProblem};
@@ -21,7 +21,7 @@ struct Document<'a> {
     old: Source<'a>,
     new: Source<'a>,
     exposure: &'a [Exposure],
-    environment: &'a [Change],
+    environment: &'a [EnvironmentChange],
     fail_on: Vec<Class>,
     problems: &'a [RunProblem],
     notes: &'a [String],
@@ -69,8 +69,8 @@ struct Point<'a> {
     micros: Option<[f64; 2]>,
 }
 
-impl<'a> From<&Changed<'a>> for Point<'a> {
-    fn from(changed: &Changed<'a>) -> Self {
+impl<'a> From<&ChangedPoint<'a>> for Point<'a> {
+    fn from(changed: &ChangedPoint<'a>) -> Self {
         Self {
             id: &changed.point.id,
             target: &changed.point.target,

@@ -1,4 +1,4 @@
-//! For a CI system: a test suite for each comparison, and a test case for each case on each entry.
+//! A diff as JUnit XML: a test suite for each comparison, and a test case for each case on each entry.
 
 use super::text::opening;
 use crate::analysis::diff::{Class, Diff, Example, TargetDiff};

@@ -1,4 +1,4 @@
-//! For a pull request or a job's summary. All text from a run is escaped, or fenced.
+//! A diff as Markdown, for a pull request or a job's summary. All text from a run is escaped, or fenced.
 
 use super::words::{MOST_GROUPS, left_over};
 use crate::analysis::diff::{Class, Diff, TargetDiff};

@@ -1,4 +1,4 @@
-//! For a terminal: what was not tested and the environment first, and the verdict last.
+//! A diff as text for a terminal: what was not tested and the environment first, and the verdict last.
 
 use super::words::{MOST_GROUPS, left_over};
 use crate::analysis::diff::{Class, Diff, TargetDiff};

@@ -1,6 +1,6 @@
 //! The wording that every format shares.
 
-use crate::analysis::diff::{Change, Class, Diff, Example, Group, TargetDiff, Times, Weight};
+use crate::analysis::diff::{Class, Diff, EnvironmentChange, Example, Group, TargetDiff, Times, Weight};
 use crate::record::Outcome;
 use crate::report::distance::normwise;
 use crate::text::{counted, duration, share};
@@ -146,7 +146,7 @@ impl Diff {
     }
 
     /// Each change of the environment, under the name of its comparison; the runs' own have none.
-    pub fn changes(&self) -> impl Iterator<Item = (Option<&str>, &Change)> {
+    pub fn changes(&self) -> impl Iterator<Item = (Option<&str>, &EnvironmentChange)> {
         let of_targets = (self.comparisons.iter())
             .flat_map(|each| each.environment.iter().map(|change| (Some(each.name.as_str()), change)));
         of_targets.chain(self.environment.iter().map(|change| (None, change)))

@@ -45,7 +45,7 @@ impl Axis {
     }
 }
 
-pub struct Series {
+pub struct Curve {
     /// Chooses the marker and the colour.
     pub style: usize,
     pub points: Vec<[f64; 2]>,
@@ -54,7 +54,7 @@ pub struct Series {
 pub struct Chart<'a> {
     pub x: &'a Axis,
     pub y: &'a Axis,
-    pub series: Vec<Series>,
+    pub series: Vec<Curve>,
 }
 
 impl Chart<'_> {
@@ -73,7 +73,7 @@ impl Chart<'_> {
                     path.grid d={ "M" (x(*value)) " " (top) "V" (bottom + 3.0) } {}
                     text x=(x(*value)) y=(bottom + 15.0) text-anchor="middle" { (Text(label)) }
                 }
-                @for Series { style, points } in &self.series {
+                @for Curve { style, points } in &self.series {
                     @let places: Vec<_> = points.iter().map(|at| format!("{} {}", x(at[0]), y(at[1]))).collect();
                     g class={ "series s" (style) } {
                         polyline points=(places.join(" ")) {}

@@ -20,7 +20,7 @@ pub fn run_facts(header: &Header) -> Markup {
         ("Processor", header.merged.is_empty().then(|| processor(host))),
         ("Suites", Some(some_of(&suites, 24))),
         ("Filter", header.filter.clone()),
-        ("Narrowed by", header.narrowing()),
+        ("Narrowed by", header.subset_flags()),
         ("Strict", header.strict.then(|| "a broken “should” fails".into())),
         ("Data", Some(format!("seed {}, generator {}", header.seed, header.generator_version))),
         ("Plan", Some(header.plan.clone())),
@@ -39,7 +39,7 @@ pub fn scope(summary: &Summary) -> Vec<String> {
     let mut disputes: Vec<_> = summary.comparisons.iter().filter(|found| found.kind != Agreement::Agree).collect();
     disputes.sort_by_key(|found| !found.fails);
     (filter.map(|filter| format!("Only points whose id holds “{filter}” were run.")))
-        .chain(summary.header.narrowing().map(|flags| format!("Only the points of {flags} were run.")))
+        .chain(summary.header.subset_flags().map(|flags| format!("Only the points of {flags} were run.")))
         .chain(shard.map(|shard| format!("This is shard {shard}; `gemm-cts merge` joins it with the others.")))
         .chain(disputes.iter().map(|found| format!("{}: {}.", found.label, found.message)))
         .collect()

@@ -3,7 +3,7 @@
 use super::page::{Banner, Page, Section};
 use super::parts::{Text, Tone, bounded, counted, facts, number, table};
 use super::trends::trends;
-use crate::analysis::history::{Entry, History, HistoryError, Query, Series, Step};
+use crate::analysis::history::{History, HistoryError, Query, Series, Step, TargetRun};
 use crate::text::duration;
 use maud::{Markup, html};
 use std::collections::BTreeMap;
@@ -46,7 +46,7 @@ fn is_quiet(series: &Series) -> bool {
     series.is_quiet() && series.steps.iter().all(|step| step.failing + step.warning + step.timed == 0)
 }
 
-fn banner(query: &Query, stacks: &Stacks, entries: &[Entry], series: &[Series]) -> Banner {
+fn banner(query: &Query, stacks: &Stacks, entries: &[TargetRun], series: &[Series]) -> Banner {
     let count = |test: fn(&Series) -> bool| series.iter().filter(|series| test(series)).count() as u64;
     let unfinished = stacks.iter().filter_map(|(&target, labels)| {
         let newest = *labels.last()?;
@@ -183,7 +183,7 @@ fn failures(series: &[Series]) -> Option<Section> {
     })
 }
 
-fn runs(entries: &[Entry]) -> Option<Section> {
+fn runs(entries: &[TargetRun]) -> Option<Section> {
     let mut latest: Vec<_> = entries.iter().collect();
     latest.sort_by_key(|entry| std::cmp::Reverse(entry.started));
     let body = bounded(&latest, MOST_RUNS, "run", |entries| {

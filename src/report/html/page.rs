@@ -14,7 +14,7 @@ pub struct Page {
 pub(super) struct Banner {
     pub tone: Tone,
     pub headline: String,
-    /// On the job whose calls the suites count.
+    /// Sentences shown under the headline, such as how much of a captured job was tested.
     pub statements: Vec<String>,
     pub detail: String,
     /// What a reader must know before relying on the verdict.

@@ -1,8 +1,8 @@
 //! Rounding error by k: a chart for each type, on a scale that no profile has a say in.
 
 use super::columns::{Column, matrix};
-use super::digest::Worst;
-use crate::report::html::chart::{Axis, Chart, Series, legend};
+use super::totals::WorstError;
+use crate::report::html::chart::{Axis, Chart, Curve, legend};
 use crate::report::html::page::Section;
 use crate::report::html::parts::{Text, Tone, bounded, counted, figure, number};
 use maud::{Markup, html};
@@ -11,12 +11,12 @@ use std::collections::BTreeMap;
 const MOST_TYPES: usize = 48;
 
 /// For each column, by the base-2 logarithm of k.
-type Curves = Vec<BTreeMap<u32, Worst>>;
+type Curves = Vec<BTreeMap<u32, WorstError>>;
 
 pub fn accuracy(columns: &[Column]) -> Option<Section> {
     let mut types = BTreeMap::<&str, Curves>::new();
     for (place, column) in columns.iter().enumerate() {
-        for (name, curve) in column.digests().flat_map(|digest| &digest.errors) {
+        for (name, curve) in column.totals().flat_map(|totals| &totals.errors) {
             let merged = &mut types.entry(name).or_insert_with(|| vec![BTreeMap::new(); columns.len()])[place];
             for (&octave, &worst) in curve {
                 merged.entry(octave).and_modify(|own| *own = own.merge(worst)).or_insert(worst);
@@ -24,7 +24,7 @@ pub fn accuracy(columns: &[Column]) -> Option<Section> {
         }
     }
     let longest = types.values().flatten().filter_map(|curve| curve.keys().last()).max()?;
-    let x = depths(*longest);
+    let x = k_axis(*longest);
     let mut types = Vec::from_iter(types);
     types.sort_by_key(|(_, curves)| !is_beyond(worst(curves)));
     let draw = |types: &[(&str, Curves)]| {
@@ -45,15 +45,15 @@ pub fn accuracy(columns: &[Column]) -> Option<Section> {
     })
 }
 
-fn worst(curves: &[BTreeMap<u32, Worst>]) -> Worst {
-    curves.iter().flat_map(BTreeMap::values).copied().fold(Worst::default(), Worst::merge)
+fn worst(curves: &[BTreeMap<u32, WorstError>]) -> WorstError {
+    curves.iter().flat_map(BTreeMap::values).copied().fold(WorstError::default(), WorstError::merge)
 }
 
-fn is_beyond(worst: Worst) -> bool {
+fn is_beyond(worst: WorstError) -> bool {
     worst.bound_used > 1.0
 }
 
-pub fn depths(longest: u32) -> Axis {
+pub fn k_axis(longest: u32) -> Axis {
     let last = longest.clamp(4, 40);
     let label = |octave: u32| match octave {
         0 => "k = 1".into(),
@@ -67,7 +67,7 @@ pub fn depths(longest: u32) -> Axis {
 fn chart(name: &str, curves: &Curves, x: &Axis) -> Markup {
     let series = curves.iter().enumerate().filter(|(_, curve)| !curve.is_empty()).map(|(style, curve)| {
         let points = curve.values().map(|worst| [(worst.k.max(1) as f64).log2(), f64::from(worst.error).log10()]);
-        Series { style, points: points.collect() }
+        Curve { style, points: points.collect() }
     });
     let y = &Axis::of_decades(curves.iter().flat_map(BTreeMap::values).map(|worst| worst.error.into()));
     let worst = worst(curves);

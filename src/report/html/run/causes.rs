@@ -2,7 +2,7 @@
 
 use super::columns::Target;
 use super::counts::{VERDICTS, present, tone};
-use super::digest::Finding;
+use super::totals::CauseDetails;
 use crate::record::{Trial, Verdict, repro_command, rerun_command};
 use crate::report::html::map::picture;
 use crate::report::html::page::Section;
@@ -19,7 +19,7 @@ const CASES_IN_VIEW: usize = 10;
 /// A cause, and the other targets of the same kind that have it too.
 struct Shared<'a> {
     target: &'a Target<'a>,
-    finding: &'a Finding,
+    details: &'a CauseDetails,
     others: Vec<&'a str>,
     /// Its place among the target's causes.
     turn: usize,
@@ -28,9 +28,9 @@ struct Shared<'a> {
 pub fn causes(targets: &[Target]) -> Option<Section> {
     let mut all: Vec<Shared> = Vec::new();
     for target in targets {
-        for (turn, finding) in target.digest.causes.iter().enumerate() {
+        for (turn, details) in target.totals.causes.iter().enumerate() {
             let is_same = |other: &&mut Shared| {
-                let (own, theirs) = (&finding.cause, &other.finding.cause);
+                let (own, theirs) = (&details.cause, &other.details.cause);
                 (own.clause, own.points, own.warned, own.example.verdict, &own.conditions)
                     == (theirs.clause, theirs.points, theirs.warned, theirs.example.verdict, &theirs.conditions)
                     && own.example.id == theirs.example.id
@@ -38,12 +38,12 @@ pub fn causes(targets: &[Target]) -> Option<Section> {
             };
             match all.iter_mut().find(is_same) {
                 Some(shared) => shared.others.push(&target.label),
-                None => all.push(Shared { target, finding, others: Vec::new(), turn }),
+                None => all.push(Shared { target, details, others: Vec::new(), turn }),
             }
         }
     }
     // Every target shows its gravest cause before any shows a second.
-    all.sort_by_key(|shared| (rank(shared.finding.cause.example.verdict), shared.turn));
+    all.sort_by_key(|shared| (rank(shared.details.cause.example.verdict), shared.turn));
     (!all.is_empty()).then(|| Section {
         id: "causes",
         title: "Causes",
@@ -57,8 +57,8 @@ fn rank(verdict: Verdict) -> Option<usize> {
     VERDICTS.iter().position(|&other| other == verdict)
 }
 
-fn card(Shared { target, finding, others, .. }: &Shared) -> Markup {
-    let Finding { cause, cases, largest } = finding;
+fn card(Shared { target, details, others, .. }: &Shared) -> Markup {
+    let CauseDetails { cause, cases, largest } = details;
     let point = &cause.example;
     let mut cases = Vec::from_iter(cases);
     cases.sort_by_key(|&(_, count)| Reverse(count));
@@ -158,7 +158,7 @@ fn case_row(verdict: Verdict, target: &Target, trial: &Trial) -> Markup {
             @if let Some(point) = point {
                 dl {
                     dt { "First" } dd { code { (Text(&point.id)) } }
-                    (facts([("Seen", point.reason.clone()), ("Kernel", point.culprit()), ("Expectation", point.expectation.clone())]))
+                    (facts([("Seen", point.reason.clone()), ("Kernel", point.culprit_kernel_list()), ("Expectation", point.expectation.clone())]))
                     dt { "Rerun" } dd { (command(&rerun_command(&target.run.summary, point))) }
                 }
             }

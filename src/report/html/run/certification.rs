@@ -1,6 +1,6 @@
 //! The verdict of a run that `certify` made. A level asks more than that no point fails, and may waive some that do.
 
-use super::digest::Run;
+use super::totals::RunTotals;
 use crate::report::html::page::Banner;
 use crate::report::html::parts::Tone;
 
@@ -33,7 +33,7 @@ impl Certification {
 }
 
 /// Puts the certifications, one for each run that has one, before what the points alone say.
-pub fn overrule(mut banner: Banner, runs: &[Run], certifications: &[Option<Certification>]) -> Banner {
+pub fn overrule(mut banner: Banner, runs: &[RunTotals], certifications: &[Option<Certification>]) -> Banner {
     let certified = || runs.iter().zip(certifications).filter_map(|(run, own)| Some((run, own.as_ref()?)));
     let has = |test: fn(&Certification) -> bool| certified().any(|(_, own)| test(own));
     (banner.tone, banner.headline) = match certifications {

@@ -1,6 +1,6 @@
-//! Names the targets of all runs apart, and folds a fleet of them into a few columns.
+//! Gives each target on a page a distinct label, and sums the targets of a fleet into a few columns.
 
-use super::digest::{Digest, Run};
+use super::totals::{RunTotals, TargetTotals};
 use crate::record::{Card, SkipKind, TargetRecord, Verdict};
 use crate::report::html::chart::Chart;
 use crate::report::html::environment::stack;
@@ -14,9 +14,9 @@ const MOST_COLUMNS: usize = Chart::MOST_SERIES;
 pub struct Target<'a> {
     /// Its name, and what tells it from others of that name.
     pub label: String,
-    pub run: &'a Run,
+    pub run: &'a RunTotals,
     pub record: TargetRecord,
-    pub digest: &'a Digest,
+    pub totals: &'a TargetTotals,
     /// `merge` found that a card of its differs from others with the same stack.
     pub is_odd: bool,
 }
@@ -24,7 +24,7 @@ pub struct Target<'a> {
 impl Target<'_> {
     /// Points that were planned, and have no result.
     pub fn missing(&self) -> u64 {
-        self.record.planned.saturating_sub(self.digest.all.total())
+        self.record.planned.saturating_sub(self.totals.all.total())
     }
 
     /// The hardware that its points ran on.
@@ -36,7 +36,7 @@ impl Target<'_> {
     }
 
     pub fn verdict(&self) -> (Tone, &'static str) {
-        let all = self.digest.all;
+        let all = self.totals.all;
         match () {
             () if all[Verdict::Fail] > 0 => (Tone::Bad, "fails"),
             () if all[Verdict::Fixed] > 0 => (Tone::Bad, "stale expectations"),
@@ -57,15 +57,15 @@ impl Target<'_> {
 }
 
 /// The worst first, so that no limit leaves out a failing target for a passing one.
-pub fn targets(runs: &[Run]) -> Vec<Target<'_>> {
+pub fn targets(runs: &[RunTotals]) -> Vec<Target<'_>> {
     let mut targets = Vec::new();
     for run in runs {
-        let mut digests = Vec::from_iter(&run.digests);
-        digests.sort_by_cached_key(|(name, _)| run.summary.targets.iter().position(|target| *target.name == ***name));
-        for (name, digest) in digests {
+        let mut totals = Vec::from_iter(&run.totals);
+        totals.sort_by_cached_key(|(name, _)| run.summary.targets.iter().position(|target| *target.name == ***name));
+        for (name, totals) in totals {
             let unrecorded = || TargetRecord { name: name.to_string(), vendor: name.to_string(), ..Default::default() };
             let record = run.summary.target(name).cloned().unwrap_or_else(unrecorded);
-            let mut target = Target { label: String::new(), run, record, digest, is_odd: false };
+            let mut target = Target { label: String::new(), run, record, totals, is_odd: false };
             let failed = run.summary.comparisons.iter().filter(|it| it.fails && it.label == target.record.label());
             target.is_odd = failed.flat_map(|it| &it.cards).any(|odd| target.cards().any(|own| own == *odd));
             targets.push(target);
@@ -96,7 +96,7 @@ pub fn targets(runs: &[Run]) -> Vec<Target<'_>> {
     };
     let labels: Vec<_> = targets.iter().map(label).collect();
     targets.iter_mut().zip(labels).for_each(|(target, label)| target.label = label);
-    targets.sort_by_key(|target| (target.verdict().0 as u8, Reverse(target.digest.all.findings())));
+    targets.sort_by_key(|target| (target.verdict().0 as u8, Reverse(target.totals.all.findings())));
     targets
 }
 
@@ -109,8 +109,8 @@ pub struct Column<'a> {
 }
 
 impl<'a> Column<'a> {
-    pub fn digests(&self) -> impl Iterator<Item = &'a Digest> {
-        self.members.iter().map(|target| target.digest)
+    pub fn totals(&self) -> impl Iterator<Item = &'a TargetTotals> {
+        self.members.iter().map(|target| target.totals)
     }
 }
 
@@ -118,7 +118,7 @@ pub fn columns<'a>(targets: &'a [Target<'a>]) -> Vec<Column<'a>> {
     let mut groups: Vec<Vec<&Target>> = Vec::new();
     for target in targets {
         let agrees = |other: &Target| {
-            other.digest.suites == target.digest.suites
+            other.totals.suites == target.totals.suites
                 && (other.missing(), other.is_odd) == (target.missing(), target.is_odd)
                 && other.is_like(target)
         };

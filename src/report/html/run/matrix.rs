@@ -2,7 +2,7 @@
 
 use super::columns::{Column, matrix};
 use super::counts::{cell, gravest};
-use super::digest::Digest;
+use super::totals::TargetTotals;
 use crate::record::Counts;
 use crate::report::html::page::Section;
 use crate::report::html::parts::{Text, bounded, number, table};
@@ -17,14 +17,14 @@ pub fn suites(columns: &[Column]) -> Option<Section> {
     let targets = || columns.iter().flat_map(|column| &column.members);
     // A suite that an interrupted run never reached still has its row.
     let unreached = targets().filter(|target| target.missing() > 0).flat_map(|it| &it.run.summary.header.suites);
-    let names = targets().flat_map(|target| target.digest.suites.keys()).chain(unreached.map(|suite| &suite.name));
-    let body = verdicts("Suite", names.collect(), columns, |digest, name| digest.suites.get(name).copied())?;
+    let names = targets().flat_map(|target| target.totals.suites.keys()).chain(unreached.map(|suite| &suite.name));
+    let body = verdicts("Suite", names.collect(), columns, |totals, name| totals.suites.get(name).copied())?;
     Some(Section { id: "suites", title: "Suites", note: "", body })
 }
 
 pub fn support(columns: &[Column]) -> Option<Section> {
-    let names = columns.iter().flat_map(Column::digests).flat_map(|digest| digest.types.keys());
-    let of_type = |digest: &Digest, name: &str| Some(digest.types.get(name)?.values().copied().sum());
+    let names = columns.iter().flat_map(Column::totals).flat_map(|totals| totals.types.keys());
+    let of_type = |totals: &TargetTotals, name: &str| Some(totals.types.get(name)?.values().copied().sum());
     let by_type = verdicts("Type", names.collect(), columns, of_type)?;
     Some(Section {
         id: "support",
@@ -38,10 +38,10 @@ fn verdicts(
     corner: &str,
     names: BTreeSet<&String>,
     columns: &[Column],
-    counts: impl Fn(&Digest, &str) -> Option<Counts>,
+    counts: impl Fn(&TargetTotals, &str) -> Option<Counts>,
 ) -> Option<Markup> {
     let cells = |name: &str| -> Vec<Counts> {
-        columns.iter().map(|column| column.digests().filter_map(|digest| counts(digest, name)).sum()).collect()
+        columns.iter().map(|column| column.totals().filter_map(|totals| counts(totals, name)).sum()).collect()
     };
     let mut rows: Vec<_> = names.into_iter().map(|name| (name, cells(name))).collect();
     let worst = |cells: &[Counts]| gravest(cells.iter().copied().sum());
@@ -64,14 +64,14 @@ fn verdicts(
 fn entries(column: &Column) -> Markup {
     let mut entries = BTreeMap::<&str, BTreeMap<&str, Counts>>::new();
     let mut reasons = BTreeMap::<&str, u64>::new();
-    for digest in column.digests() {
-        for (types, by_entry) in &digest.types {
+    for totals in column.totals() {
+        for (types, by_entry) in &totals.types {
             for (entry, counts) in by_entry {
                 let sum = entries.entry(entry).or_default().entry(types).or_default();
                 *sum = [*sum, *counts].into_iter().sum();
             }
         }
-        digest.skip_reasons.iter().for_each(|(reason, count)| *reasons.entry(reason).or_default() += count);
+        totals.skip_reasons.iter().for_each(|(reason, count)| *reasons.entry(reason).or_default() += count);
     }
     let (entries, mut reasons) = (Vec::from_iter(entries), Vec::from_iter(reasons));
     reasons.sort_by_key(|&(_, count)| Reverse(count));

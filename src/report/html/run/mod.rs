@@ -6,10 +6,10 @@ mod certification;
 mod columns;
 mod compare;
 mod counts;
-mod digest;
 mod matrix;
 mod targets;
 mod timings;
+mod totals;
 mod verdict;
 
 pub use certification::Certification;
@@ -18,8 +18,8 @@ pub use compare::{ProbeWords, ProbedArithmetic};
 use super::page::{Page, Section};
 use super::parts::some_of;
 use crate::record::ReadError;
-use digest::Run;
 use std::path::{Path, PathBuf};
+use totals::RunTotals;
 
 /// `certifications` and `probes` have one item for each path.
 pub fn run_page(
@@ -27,7 +27,7 @@ pub fn run_page(
     certifications: &[Option<Certification>],
     probes: &[ProbeWords],
 ) -> Result<Page, ReadError> {
-    let runs = paths.iter().map(|path| Run::read(path, None)?.with_causes()).collect::<Result<Vec<_>, _>>()?;
+    let runs = paths.iter().map(|path| RunTotals::read(path, None)?.with_causes()).collect::<Result<Vec<_>, _>>()?;
     let targets = columns::targets(&runs);
     let columns = columns::columns(&targets);
     let sections = [
@@ -54,7 +54,7 @@ pub fn run_page(
 
 /// The two runs of a diff, each as it stands.
 pub(super) fn side_by_side(old: &Path, new: &Path) -> Result<Vec<Section>, ReadError> {
-    let (old, new) = rayon::join(|| Run::read(old, Some("old")), || Run::read(new, Some("new")));
+    let (old, new) = rayon::join(|| RunTotals::read(old, Some("old")), || RunTotals::read(new, Some("new")));
     let runs = [old?, new?];
     let targets = columns::targets(&runs);
     let mut columns = columns::columns(&targets);

@@ -2,7 +2,7 @@
 
 use super::columns::Target;
 use super::counts::VERDICTS;
-use super::digest::Run;
+use super::totals::RunTotals;
 use crate::gemm::Named;
 use crate::record::{SkipKind, Verdict};
 use crate::report::describe_verification;
@@ -19,11 +19,11 @@ const IN_VIEW: usize = 12;
 
 pub fn results(targets: &[Target]) -> Option<Section> {
     let occurs = |verdict: &Verdict| {
-        matches!(verdict, Verdict::Fail | Verdict::Pass) || targets.iter().any(|it| it.digest.all[*verdict] > 0)
+        matches!(verdict, Verdict::Fail | Verdict::Pass) || targets.iter().any(|it| it.totals.all[*verdict] > 0)
     };
     let verdicts: Vec<_> = VERDICTS.into_iter().filter(occurs).filter(|&verdict| verdict != Verdict::Skip).collect();
     let skips: Vec<_> =
-        SkipKind::ALL.iter().filter(|&&kind| targets.iter().any(|it| it.digest.all[kind] > 0)).collect();
+        SkipKind::ALL.iter().filter(|&&kind| targets.iter().any(|it| it.totals.all[kind] > 0)).collect();
     let incomplete = targets.iter().any(|target| target.missing() > 0);
     let counts = verdicts.iter().map(|verdict| format!(">{verdict}"));
     let counts: Vec<_> = counts.chain(skips.iter().map(|kind| format!(">skip: {}", kind.words()))).collect();
@@ -33,8 +33,8 @@ pub fn results(targets: &[Target]) -> Option<Section> {
         .collect();
     let row = |target: &Target| {
         let ((tone, result), record) = (target.verdict(), &target.record);
-        let counts = verdicts.iter().map(|&verdict| target.digest.all[verdict]);
-        let counts = counts.chain(skips.iter().map(|&&kind| target.digest.all[kind]));
+        let counts = verdicts.iter().map(|&verdict| target.totals.all[verdict]);
+        let counts = counts.chain(skips.iter().map(|&&kind| target.totals.all[kind]));
         html! {
             tr.row.attention[tone.needs_attention()] {
                 th scope="row" { (Text(&target.label)) }
@@ -68,8 +68,8 @@ fn in_view<T>(targets: &[T], draw: impl Fn(&[T]) -> Markup) -> Markup {
     }
 }
 
-pub fn environment(runs: &[Run], targets: &[Target]) -> Section {
-    let of_run = |run: &Run| {
+pub fn environment(runs: &[RunTotals], targets: &[Target]) -> Section {
+    let of_run = |run: &RunTotals| {
         let took = run.summary.ending.as_ref().map(|ending| duration(ending.seconds * 1e6));
         html! {
             details open[runs.len() == 1] {

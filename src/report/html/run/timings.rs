@@ -1,7 +1,7 @@
 //! What `bench` measured, with the targets side by side.
 
 use super::columns::{Column, matrix};
-use super::digest::Timed;
+use super::totals::Timed;
 use crate::report::html::page::Section;
 use crate::report::html::parts::{Text, bounded, counted, figure};
 use crate::text::duration;
@@ -12,7 +12,7 @@ const MOST_POINTS: usize = 200;
 
 pub fn timings(columns: &[Column]) -> Option<Section> {
     let mut weights = HashMap::<&str, f64>::new();
-    for (point, timed) in columns.iter().flat_map(Column::digests).flat_map(|digest| &digest.timings) {
+    for (point, timed) in columns.iter().flat_map(Column::totals).flat_map(|totals| &totals.timings) {
         let weight = weights.entry(point).or_default();
         *weight = weight.max(timed.timing.median * timed.calls.unwrap_or(1) as f64);
     }
@@ -31,7 +31,7 @@ pub fn timings(columns: &[Column]) -> Option<Section> {
 
 fn row(point: &str, columns: &[Column]) -> Markup {
     let of_column = |column| {
-        let mut all: Vec<&Timed> = Column::digests(column).filter_map(|digest| digest.timings.get(point)).collect();
+        let mut all: Vec<&Timed> = Column::totals(column).filter_map(|totals| totals.timings.get(point)).collect();
         all.sort_by(|left, right| left.timing.median.total_cmp(&right.timing.median));
         all
     };

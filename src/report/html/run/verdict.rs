@@ -1,7 +1,7 @@
 //! The verdict of runs, and what qualifies it.
 
 use super::columns::Target;
-use super::digest::Run;
+use super::totals::RunTotals;
 use crate::analysis::exposure::Exposure;
 use crate::record::{Counts, Outcome, SkipKind, Verdict};
 use crate::report::exposure;
@@ -10,8 +10,8 @@ use crate::report::html::page::Banner;
 use crate::report::html::parts::{Tone, counted, number, some_of};
 use crate::report::terminal::untested_devices;
 
-pub fn banner(runs: &[Run], targets: &[Target]) -> Banner {
-    let all: Counts = targets.iter().map(|target| target.digest.all).sum();
+pub fn banner(runs: &[RunTotals], targets: &[Target]) -> Banner {
+    let all: Counts = targets.iter().map(|target| target.totals.all).sum();
     let outcome = runs.iter().map(|run| run.summary.outcome()).min_by_key(|&outcome| outcome as u8);
     let (tone, headline) = match outcome.unwrap_or(Outcome::Environment) {
         Outcome::Findings if all[Verdict::Fail] == 0 && all[Verdict::Fixed] > 0 => {
@@ -47,7 +47,7 @@ pub fn banner(runs: &[Run], targets: &[Target]) -> Banner {
         caveats.push("The runs differ in their suites, filter or seed, so their counts do not compare.".into());
     }
     caveats.extend(environment::caveats(targets.iter().map(|target| &target.record)));
-    let of_run = |run: &Run| {
+    let of_run = |run: &RunTotals| {
         let whose = run.prefix(runs);
         exposure::statements(&Exposure::of_run(&run.summary), false)
             .into_iter()
@@ -57,7 +57,7 @@ pub fn banner(runs: &[Run], targets: &[Target]) -> Banner {
 }
 
 fn failing(targets: &[Target]) -> String {
-    let failing = targets.iter().filter(|target| target.digest.all[Verdict::Fail] > 0);
+    let failing = targets.iter().filter(|target| target.totals.all[Verdict::Fail] > 0);
     let labels: Vec<_> = failing.map(|target| &target.label).collect();
     match labels.len() {
         0 => "Failed: devices with the same stack differ".into(),
@@ -93,7 +93,7 @@ fn detail(all: Counts, targets: &[Target]) -> String {
     }
 }
 
-fn shortfalls(Run { summary, .. }: &Run) -> Vec<String> {
+fn shortfalls(RunTotals { summary, .. }: &RunTotals) -> Vec<String> {
     let recorded = summary.counts(None).total();
     let planned = summary.planned();
     let own = [

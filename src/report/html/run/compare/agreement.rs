@@ -16,8 +16,8 @@ fn between(pair: [&Library; 2], signature: Signature) -> Option<Distance> {
     let [one, other] = [pair[0].measured()?, pair[1].measured()?];
     let [own, its] =
         [one, other].map(|target| (target.run.summary.header.seed, target.run.summary.header.generator_version));
-    let points = one.digest.measurements.of_type(signature).filter(|_| own == its);
-    distances(points.filter_map(|(id, own)| Some([&own.sample, &other.digest.measurements.points.get(id)?.sample])))
+    let points = one.totals.measurements.of_type(signature).filter(|_| own == its);
+    distances(points.filter_map(|(id, own)| Some([&own.sample, &other.totals.measurements.points.get(id)?.sample])))
         .pop()
 }
 

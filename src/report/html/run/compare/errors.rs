@@ -4,10 +4,10 @@ use super::glance::factor;
 use super::library::{Library, by_accuracy, measured};
 use crate::analysis::numerics::{Measured, Measurements, types};
 use crate::gemm::{DataKind, Signature};
-use crate::report::html::chart::{Axis, Chart, Series, legend};
+use crate::report::html::chart::{Axis, Chart, Curve, legend};
 use crate::report::html::page::Section;
 use crate::report::html::parts::{Text, bounded};
-use crate::report::html::run::accuracy::depths;
+use crate::report::html::run::accuracy::k_axis;
 use maud::{Markup, html};
 use std::collections::BTreeMap;
 
@@ -22,7 +22,7 @@ const CHARTS: [(&str, DataKind, bool); 4] = [
 pub fn errors(libraries: &[Library]) -> Option<Section> {
     let (libraries, all) = measured(libraries);
     let longest = all.iter().flat_map(|own| own.points.values()).map(|point| point.shape[2]).max()?;
-    let x = depths(longest.max(1).ilog2());
+    let x = k_axis(longest.max(1).ilog2());
     let draw = |shown: &[&Library]| {
         html! {
             @for (place, signature) in types(&all).into_iter().enumerate() {
@@ -62,7 +62,7 @@ fn charts(signature: Signature, shown: &[&Measurements], all: &[&Measurements], 
                 let known = worst.entry(k).or_default();
                 *known = known.max(if is_bias { bias.abs() } else { normwise });
             }
-            Series { style, points: worst.into_iter().map(|(k, value)| [(k as f64).log2(), value.log10()]).collect() }
+            Curve { style, points: worst.into_iter().map(|(k, value)| [(k as f64).log2(), value.log10()]).collect() }
         };
         shown.iter().enumerate().map(of_library).filter(|series| !series.points.is_empty()).collect()
     };

@@ -1,7 +1,7 @@
-//! A row for each library, with what a decision rests on.
+//! The table "At a glance": each library's verdict, error, features and certification levels.
 
 use super::library::{Library, by_accuracy, measured};
-use crate::analysis::numerics::{Measurements, Oddity, Support, types};
+use crate::analysis::numerics::{Anomaly, Measurements, Support, types};
 use crate::gemm::{ElementType, Signature};
 use crate::report::html::page::Section;
 use crate::report::html::parts::{Text, Tone, bounded, some_of, table};
@@ -11,14 +11,16 @@ use maud::{Markup, html};
 const MOST_ROWS: usize = 100;
 
 /// Those of one kind are said together.
-fn oddities(own: &Measurements) -> Vec<String> {
+fn anomalies(own: &Measurements) -> Vec<String> {
     let (mut said, mut leaning, mut most) = (Vec::new(), Vec::new(), 0.0_f64);
     let mut narrowed = Vec::<(u32, Vec<Signature>)>::new();
     for signature in types(&[own]) {
-        for oddity in own.oddities(signature) {
-            match oddity {
-                Oddity::LeansToZero(share) => (leaning, most) = ([leaning, vec![signature]].concat(), most.max(share)),
-                Oddity::FewBits(bits) => match narrowed.iter_mut().find(|(known, _)| *known == bits) {
+        for anomaly in own.anomalies(signature) {
+            match anomaly {
+                Anomaly::BiasedTowardZero(share) => {
+                    (leaning, most) = ([leaning, vec![signature]].concat(), most.max(share))
+                }
+                Anomaly::FewBits(bits) => match narrowed.iter_mut().find(|(known, _)| *known == bits) {
                     Some((_, types)) => types.push(signature),
                     None => narrowed.push((bits, vec![signature])),
                 },
@@ -76,18 +78,18 @@ fn row(library: &Library, signature: Option<Signature>, all: &[&Measurements]) -
     let own = library.measurements();
     // A bundle's points may fail under a waiver, so its level speaks for it.
     let verdict = library.measured().map(|target| target.verdict());
-    let oddities = own.map(oddities).unwrap_or_default();
+    let anomalies = own.map(anomalies).unwrap_or_default();
     let times = own.zip(signature).and_then(|(own, signature)| own.times_the_best(signature, all));
     let count = |support| own.map_or(0, |own| own.features.values().filter(|each| **each == support).count());
-    let needs_attention = !oddities.is_empty() || verdict.is_some_and(|(tone, _)| tone.needs_attention());
+    let needs_attention = !anomalies.is_empty() || verdict.is_some_and(|(tone, _)| tone.needs_attention());
     html! {
         tr.row.attention[needs_attention] {
             th scope="row" { (Text(&library.label)) " " small { (Text(library.targets[0].record.version.as_deref().unwrap_or_default())) } }
             td { @if let Some((tone, words)) = verdict { (tone.badge(words)) } @else { span.muted { "did not run numerics" } } }
             td { @if let Some(times) = times { (factor(times)) "× the best" } }
             td {
-                @for oddity in &oddities { div.wraps { (Tone::Caution.badge(oddity)) } }
-                @if own.is_some() && oddities.is_empty() { span.muted { "nothing" } }
+                @for anomaly in &anomalies { div.wraps { (Tone::Caution.badge(anomaly)) } }
+                @if own.is_some() && anomalies.is_empty() { span.muted { "nothing" } }
             }
             td { @if own.is_some_and(|own| !own.features.is_empty()) {
                 (count(Support::Native)) " native, " (count(Support::Loop)) " by a loop, " (count(Support::Absent)) " absent"

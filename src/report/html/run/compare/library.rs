@@ -5,7 +5,7 @@ use crate::gemm::Signature;
 use crate::record::TargetRecord;
 use crate::report::html::run::certification::Certification;
 use crate::report::html::run::columns::Target;
-use crate::report::html::run::digest::Run;
+use crate::report::html::run::totals::RunTotals;
 use std::collections::BTreeMap;
 
 /// What `probe` measured, by the name of the target.
@@ -33,12 +33,12 @@ impl<'a> Library<'a> {
     }
 
     pub fn measurements(&self) -> Option<&'a Measurements> {
-        self.measured().map(|target| &target.digest.measurements)
+        self.measured().map(|target| &target.totals.measurements)
     }
 }
 
 fn has_samples(target: &Target) -> bool {
-    !target.digest.measurements.points.is_empty()
+    !target.totals.measurements.points.is_empty()
 }
 
 /// Looser than a stack, since a library loads other files for other types, and a bundle hides some values.
@@ -51,7 +51,7 @@ fn is_same(one: &TargetRecord, other: &TargetRecord) -> bool {
 
 /// In the order in which the runs were named. `certifications` and `probes` have an item for each run.
 pub fn libraries<'a>(
-    runs: &'a [Run],
+    runs: &'a [RunTotals],
     targets: &'a [Target<'a>],
     certifications: &'a [Option<Certification>],
     probes: &'a [ProbeWords],

@@ -10,33 +10,33 @@ use std::sync::Arc;
 /// Reasons can hold a point's own sizes, so there is no end to them.
 const MOST_SKIP_REASONS: usize = 200;
 
-pub struct Run {
+pub struct RunTotals {
     pub path: PathBuf,
     /// In a diff, `old` or `new`.
     pub role: Option<&'static str>,
     pub summary: Summary,
-    pub digests: BTreeMap<Arc<str>, Digest>,
+    pub totals: BTreeMap<Arc<str>, TargetTotals>,
 }
 
 /// What one target's points add up to.
 #[derive(Default)]
-pub struct Digest {
+pub struct TargetTotals {
     pub all: Counts,
     pub suites: BTreeMap<String, Counts>,
     /// By type, then by entry.
     pub types: BTreeMap<String, BTreeMap<String, Counts>>,
     pub skip_reasons: BTreeMap<String, u64>,
     /// By type, then by the base-2 logarithm of k, rounded up.
-    pub errors: BTreeMap<String, BTreeMap<u32, Worst>>,
+    pub errors: BTreeMap<String, BTreeMap<u32, WorstError>>,
     /// The fastest entry of each point, by its id without the entry.
     pub timings: HashMap<String, Timed>,
-    pub causes: Vec<Finding>,
+    pub causes: Vec<CauseDetails>,
     pub measurements: Measurements,
 }
 
 /// The worst of some points that a bound judged.
 #[derive(Clone, Copy, Default)]
-pub struct Worst {
+pub struct WorstError {
     pub points: u64,
     pub error: f32,
     pub bound_used: f32,
@@ -44,7 +44,7 @@ pub struct Worst {
     pub k: usize,
 }
 
-impl Worst {
+impl WorstError {
     pub fn merge(self, other: Self) -> Self {
         let worse = if self.points > 0 && self.error >= other.error { self } else { other };
         Self { points: self.points + other.points, bound_used: self.bound_used.max(other.bound_used), ..worse }
@@ -59,20 +59,20 @@ pub struct Timed {
 }
 
 /// A cause, and what else its points show.
-pub struct Finding {
+pub struct CauseDetails {
     pub cause: Cause,
     pub cases: BTreeMap<String, u64>,
     /// Of the points with wrong elements, the one with the largest output.
     pub largest: Option<PointRecord>,
 }
 
-impl Run {
+impl RunTotals {
     pub fn read(path: &Path, role: Option<&'static str>) -> Result<Self, ReadError> {
-        let mut run = Self { path: path.into(), role, summary: Summary::default(), digests: BTreeMap::new() };
+        let mut run = Self { path: path.into(), role, summary: Summary::default(), totals: BTreeMap::new() };
         read_run(path, |line| {
             match &line {
-                Line::Point(point) => run.digests.entry(point.target.clone()).or_default().add(point),
-                Line::Target(target) => _ = run.digests.entry(target.name.as_str().into()).or_default(),
+                Line::Point(point) => run.totals.entry(point.target.clone()).or_default().add(point),
+                Line::Target(target) => _ = run.totals.entry(target.name.as_str().into()).or_default(),
                 _ => {}
             }
             run.summary.add(line);
@@ -94,27 +94,27 @@ impl Run {
     }
 
     fn find_causes(&mut self, verdicts: &[Verdict]) -> Result<(), ReadError> {
-        if !self.digests.values().any(|digest| verdicts.iter().any(|&verdict| digest.all[verdict] > 0)) {
+        if !self.totals.values().any(|totals| verdicts.iter().any(|&verdict| totals.all[verdict] > 0)) {
             return Ok(());
         }
         let mut causes = Causes::find(&self.path, verdicts)?;
-        let blank = |cause: &Cause| Finding { cause: cause.clone(), cases: BTreeMap::new(), largest: None };
-        let mut findings: Vec<_> = causes.all.iter().map(blank).collect();
+        let blank = |cause: &Cause| CauseDetails { cause: cause.clone(), cases: BTreeMap::new(), largest: None };
+        let mut all_details: Vec<_> = causes.all.iter().map(blank).collect();
         read_run(&self.path, |line| {
             if let Line::Point(point) = line
                 && let Some(place) = causes.place(&point)
             {
-                findings[place].add(*point);
+                all_details[place].add(*point);
             }
         })?;
-        for finding in findings {
-            self.digests.entry(finding.cause.target.clone()).or_default().causes.push(finding);
+        for details in all_details {
+            self.totals.entry(details.cause.target.clone()).or_default().causes.push(details);
         }
         Ok(())
     }
 }
 
-impl Digest {
+impl TargetTotals {
     fn add(&mut self, point: &PointRecord) {
         let types = point.parts().type_name();
         self.all.add_point(point);
@@ -130,7 +130,7 @@ impl Digest {
             let k = call.shape[2];
             let octave = usize::BITS - k.saturating_sub(1).leading_zeros();
             let worst = slot(&mut self.errors, types).entry(octave).or_default();
-            *worst = worst.merge(Worst { points: 1, error, bound_used, k });
+            *worst = worst.merge(WorstError { points: 1, error, bound_used, k });
         }
         let (stem, entry) = (point.stem().trim_end_matches('/'), point.entry());
         if let Some(timing) = point.timing
@@ -142,7 +142,7 @@ impl Digest {
     }
 }
 
-impl Finding {
+impl CauseDetails {
     fn add(&mut self, point: PointRecord) {
         let area = |point: &PointRecord| point.call.as_ref().map(|call| call.shape[0].saturating_mul(call.shape[1]));
         *slot(&mut self.cases, &point.case) += 1;

@@ -2,7 +2,7 @@
 
 use crate::gemm::Level;
 use crate::record::PointRecord;
-use crate::record::features::{FEATURES, Facts, Scale, Value, algorithm_family};
+use crate::record::features::{FEATURES, FeatureKind, PointFeatures, Value, algorithm_family};
 use std::collections::HashMap;
 
 /// The value of a feature that a point does not have. No condition holds of it.
@@ -11,7 +11,7 @@ const SWEPT_KEY_COST: f64 = 1.15;
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Row {
-    /// In the order of [`Vocabulary::features`]. Each is one more than its value, so that `ABSENT` packs into a byte.
+    /// In the order of [`FeatureEncoder::features`]. Each is one more than its value, so that `ABSENT` packs into a byte.
     values: Vec<u64>,
     pub symptom: Symptom,
     /// The call has something to sum.
@@ -45,16 +45,16 @@ impl Symptom {
     }
 }
 
-/// A rule speaks of calls as they were written, or of all in column-major order, and never of both.
+/// A rule describes calls either as the suite wrote them, or as the library receives them in column-major order.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum View {
     Written,
     Received,
 }
 
-pub struct Feature {
+pub struct EncodedFeature {
     pub name: String,
-    pub scale: Scale,
+    pub kind: FeatureKind,
     pub cost: f64,
     /// `None` if it is the same in both.
     pub view: Option<View>,
@@ -63,8 +63,8 @@ pub struct Feature {
 }
 
 /// The features and labels met so far.
-pub struct Vocabulary {
-    pub features: Vec<Feature>,
+pub struct FeatureEncoder {
+    pub features: Vec<EncodedFeature>,
     labels: Vec<String>,
     numbers: HashMap<String, usize>,
 }
@@ -77,11 +77,11 @@ fn fixed() -> impl Iterator<Item = (&'static crate::record::features::Feature, O
     })
 }
 
-impl Vocabulary {
+impl FeatureEncoder {
     pub fn new() -> Self {
-        let features = fixed().map(|(each, view)| Feature {
+        let features = fixed().map(|(each, view)| EncodedFeature {
             name: each.name.into(),
-            scale: each.scale,
+            kind: each.kind,
             cost: each.cost,
             view,
             latest: 0,
@@ -94,24 +94,30 @@ impl Vocabulary {
     }
 
     pub fn show(&self, feature: usize, value: u64) -> String {
-        match self.features[feature].scale {
-            Scale::Names | Scale::Labels => self.labels[value as usize].clone(),
-            Scale::Counts | Scale::Amounts => value.to_string(),
+        match self.features[feature].kind {
+            FeatureKind::Names | FeatureKind::Labels => self.labels[value as usize].clone(),
+            FeatureKind::Counts | FeatureKind::Amounts => value.to_string(),
         }
     }
 
     pub fn row(&mut self, point: &PointRecord) -> Row {
-        let (facts, mut values) = (Facts::new(point), Vec::with_capacity(self.features.len()));
+        let (facts, mut values) = (PointFeatures::new(point), Vec::with_capacity(self.features.len()));
         for (place, (feature, view)) in fixed().enumerate() {
             let value = facts.value(feature, view == Some(View::Received));
             values.push(value.map_or(0, |value| self.number(place, value)));
         }
         let first_swept = values.len();
         for (key, value) in facts.other_keys() {
-            let scale = if let Value::Count(_) = value { Scale::Counts } else { Scale::Names };
-            let known = self.features[first_swept..].iter().position(|word| word.name == key && word.scale == scale);
+            let kind = if let Value::Count(_) = value { FeatureKind::Counts } else { FeatureKind::Names };
+            let known = self.features[first_swept..].iter().position(|word| word.name == key && word.kind == kind);
             let place = known.map(|place| first_swept + place).unwrap_or_else(|| {
-                self.features.push(Feature { name: key.into(), scale, cost: SWEPT_KEY_COST, view: None, latest: 0 });
+                self.features.push(EncodedFeature {
+                    name: key.into(),
+                    kind,
+                    cost: SWEPT_KEY_COST,
+                    view: None,
+                    latest: 0,
+                });
                 self.features.len() - 1
             });
             values.resize(values.len().max(place + 1), 0);
@@ -123,7 +129,7 @@ impl Vocabulary {
         Row { values, symptom: Symptom::of(point), has_product }
     }
 
-    /// A point that broke nothing speaks for each algorithm that it ran.
+    /// A passing point gives one row for each algorithm that it ran.
     pub fn rows(&mut self, point: &PointRecord) -> Vec<Row> {
         let row = self.row(point);
         if point.clause.is_some() || point.algorithms.is_empty() {
@@ -152,7 +158,7 @@ impl Vocabulary {
         Some(row)
     }
 
-    /// As a row holds it.
+    /// Encodes a value for a row: a count, or the index of a label, plus one.
     fn number(&mut self, feature: usize, value: Value) -> u64 {
         let text = match value {
             Value::Count(count) => return count.min(ABSENT - 1) + 1,

@@ -1,4 +1,4 @@
-//! What a run had recorded before it stopped, and whether another may go on with it.
+//! For `--resume`: what a run had recorded before it stopped, and whether this run may continue it.
 
 use super::file::read_with_offsets;
 use super::{Ending, Header, IdSet, Line, ReadError, RunProblem, Summary, TargetRecord, id_hash};
@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-/// Why a run cannot go on with the one that its folder holds.
+/// Why the run in a folder cannot be resumed.
 #[derive(Debug, thiserror::Error)]
 pub enum ResumeError {
     #[error("it is a merged run; resume the runs that it was made from, and merge again")]
@@ -28,7 +28,7 @@ pub enum ResumeError {
 }
 
 #[derive(Default)]
-pub struct Earlier {
+pub struct ResumedRun {
     /// Without the problems and the ending, which the resumed run finds anew.
     pub summary: Summary,
     pub problems: Vec<RunProblem>,
@@ -37,8 +37,8 @@ pub struct Earlier {
     pub done: HashMap<Arc<str>, IdSet>,
 }
 
-impl Earlier {
-    /// Also gives the length of the lines that stand, without the last one's newline.
+impl ResumedRun {
+    /// Also returns the length in bytes of the lines to keep, without the last one's newline.
     pub(super) fn read(file: &Path) -> Result<(Self, u64), ReadError> {
         let (mut earlier, mut length) = (Self::default(), 0);
         read_with_offsets(file, |line, bytes| match line {
@@ -55,7 +55,7 @@ impl Earlier {
         Ok((earlier, length))
     }
 
-    /// Gives each target the name under which it was recorded, or says why the run is another.
+    /// Gives each target the name under which it was recorded, or says why this is not the same run.
     /// `excused`: this run will report that something it was asked for is absent.
     pub fn admit(
         &self,

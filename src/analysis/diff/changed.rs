@@ -1,4 +1,4 @@
-//! Every point's finding, kept so that the runs can be read again with the findings beside them.
+//! Reads the two runs again, and gives each full record together with what the comparison found for it.
 
 use super::classify::{PointFinding, Remark, error_growth};
 use super::compact::{CompactPoint, CompactRun};
@@ -9,7 +9,7 @@ use crate::gemm::Clause;
 use crate::record::{Line, PointRecord, ReadError, read_run, rerun_command};
 use crate::text::duration;
 
-pub struct Ledger {
+pub struct ComparedRuns {
     pub old: CompactRun,
     pub new: CompactRun,
     /// For each comparison.
@@ -17,8 +17,8 @@ pub struct Ledger {
 }
 
 /// A point that is in some class. One that is lost or missing is the old run's, and any other the new run's.
-pub struct Changed<'a> {
-    /// A place in [`Diff::comparisons`].
+pub struct ChangedPoint<'a> {
+    /// An index in [`Diff::comparisons`].
     pub comparison: usize,
     pub classes: Classes,
     pub point: &'a PointRecord,
@@ -30,7 +30,7 @@ pub struct Changed<'a> {
 
 impl Diff {
     /// Reads the runs again.
-    pub fn for_each_changed(&self, mut visit: impl FnMut(Changed)) -> Result<(), ReadError> {
+    pub fn for_each_changed(&self, mut visit: impl FnMut(ChangedPoint)) -> Result<(), ReadError> {
         if self.classes().is_empty() {
             return Ok(());
         }
@@ -42,10 +42,10 @@ impl Diff {
     }
 
     /// Also gives the points in no class: all of the new run's, and the old run's if any is lost.
-    pub(super) fn for_each_point(&self, visit: &mut dyn FnMut(Changed)) -> Result<(), ReadError> {
-        let ledger = &self.ledger;
-        for (is_old, run, compact_run) in [(false, &self.new, &ledger.new), (true, &self.old, &ledger.old)] {
-            let own = ledger.findings.iter().map(|findings| if is_old { &findings.old } else { &findings.new });
+    pub(super) fn for_each_point(&self, visit: &mut dyn FnMut(ChangedPoint)) -> Result<(), ReadError> {
+        let compared = &self.compared;
+        for (is_old, run, compact_run) in [(false, &self.new, &compared.new), (true, &self.old, &compared.old)] {
+            let own = compared.findings.iter().map(|findings| if is_old { &findings.old } else { &findings.new });
             let mut pending: Vec<_> = own.map(|own| own.iter().peekable()).collect();
             if pending.iter_mut().all(|own| own.peek().is_none()) {
                 continue;
@@ -74,7 +74,7 @@ impl Diff {
                         None => continue,
                     };
                     let classes = finding.classes;
-                    visit(Changed { comparison, classes, point: &point, diff: self, is_old, finding, place });
+                    visit(ChangedPoint { comparison, classes, point: &point, diff: self, is_old, finding, place });
                 }
             })?;
         }
@@ -82,11 +82,11 @@ impl Diff {
     }
 }
 
-impl Changed<'_> {
+impl ChangedPoint<'_> {
     /// Its own compact form, and its counterpart's with the run that holds it.
     pub(super) fn with_counterpart(&self) -> (&CompactPoint, Option<(&CompactPoint, &CompactRun)>) {
-        let ledger = &self.diff.ledger;
-        let (own, other) = if self.is_old { (&ledger.old, &ledger.new) } else { (&ledger.new, &ledger.old) };
+        let compared = &self.diff.compared;
+        let (own, other) = if self.is_old { (&compared.old, &compared.new) } else { (&compared.new, &compared.old) };
         (&own.points[self.place as usize], self.finding.counterpart.map(|place| (&other.points[place as usize], other)))
     }
 
@@ -106,7 +106,7 @@ impl Changed<'_> {
         remark.or(is_tuned.then_some("not in the library's first choice of algorithm"))
     }
 
-    /// Itself in the old and in the new run, if it is of the new one and has a counterpart.
+    /// The point in the old run and in the new, if it belongs to the new run and has a counterpart.
     fn old_and_new(&self) -> Option<[&CompactPoint; 2]> {
         let (new, old) = self.with_counterpart();
         old.filter(|_| !self.is_old).map(|(old, _)| [old, new])
@@ -152,7 +152,7 @@ impl Changed<'_> {
                 _,
             ) => {
                 lines.extend(self.point.reason.iter().chain(&self.point.expectation).cloned());
-                lines.extend(self.point.culprit().map(|kernels| format!("kernel: {kernels}")));
+                lines.extend(self.point.culprit_kernel_list().map(|kernels| format!("kernel: {kernels}")));
                 let before =
                     other.and_then(|(old, _)| old.clauses.gravest()).filter(|old| Some(*old) != self.point.clause);
                 lines.extend(before.map(|clause| format!("it broke `{clause}` before")));
@@ -175,11 +175,11 @@ impl Changed<'_> {
                 lines.push(format!(
                     "{} → {}",
                     run.string(old.algorithm_or_reason),
-                    self.diff.ledger.new.string(own.algorithm_or_reason)
+                    self.diff.compared.new.string(own.algorithm_or_reason)
                 ));
             }
             (Class::KernelChanged, Some((old, run))) => {
-                lines.push(format!("{} → {}", run.string(old.kernels), self.diff.ledger.new.string(own.kernels)));
+                lines.push(format!("{} → {}", run.string(old.kernels), self.diff.compared.new.string(own.kernels)));
             }
             (Class::ErrorGrew | Class::BitsChanged, Some((old, _))) if !own.error.is_nan() => {
                 lines.push(errors(old, own));
@@ -198,7 +198,7 @@ impl Changed<'_> {
         lines.join("\n")
     }
 
-    /// On the stack of the run that it is of.
+    /// The command that reruns it on the stack of the run that it belongs to.
     pub fn rerun(&self) -> String {
         rerun_command(if self.is_old { &self.diff.old.summary } else { &self.diff.new.summary }, self.point)
     }
