@@ -12,7 +12,7 @@ use crate::record::{Encoding, Expectation, Host, Outcome, RunWriter, SkipKind, S
 use crate::suite;
 use crate::text::shell_word;
 use crate::tools::certify::{
-    self, ARCHIVE, Installed, Level, NAMESPACE, Part, Redactor, Refusal, SEED, Signer, Verdict, Waivers,
+    self, ARCHIVE, InstalledProfile, Level, NAMESPACE, Part, Redactor, Refusal, SEED, Signer, Verdict, Waivers,
 };
 use crate::tools::probe;
 use std::path::{Path, PathBuf};
@@ -118,7 +118,8 @@ impl Arguments {
         say(target_line(&target));
 
         let probe = probe::probe(&target, &level.rules.types, self.timeout.limit, stop);
-        let (probe, installed) = (probe.map_err(|halt| halted(&target.record.name, halt))?, Installed::of(&target));
+        let (probe, installed) =
+            (probe.map_err(|halt| halted(&target.record.name, halt))?, InstalledProfile::of(&target));
         let writer = RunWriter::create(folder, Encoding::Plain).map_err(|error| unwritable(folder, &error))?;
         // The printed commands rerun a point from the bundle's copy of the cases.
         let cases = folder.join(Part::Cases.name());

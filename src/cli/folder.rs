@@ -4,7 +4,7 @@ use super::{Exit, Failure};
 use crate::analysis::causes::Cause;
 use crate::gemm::Named;
 use crate::output::{Force, Kind, Occupant, Output, OutputError, Syntax};
-use crate::record::{Encoding, Reservation, RunWriter, Summary, run_file};
+use crate::record::{Encoding, FolderLock, RunWriter, Summary, run_file};
 use crate::report;
 use crate::tools::certify::{ARCHIVE, Part};
 use std::io;
@@ -37,7 +37,7 @@ pub struct RunFolder {
     junit: Output,
     summary: Output,
     /// Keeps other runs out until the reports are written.
-    lock: Option<Reservation>,
+    lock: Option<FolderLock>,
 }
 
 impl RunFolder {
@@ -75,7 +75,7 @@ impl RunFolder {
 
     fn hold(&mut self, writer: io::Result<RunWriter>) -> Result<RunWriter, Failure> {
         let writer = writer.map_err(|error| unwritable(&self.path, &error))?;
-        self.lock = Some(writer.reserve());
+        self.lock = Some(writer.folder_lock());
         Ok(writer)
     }
 

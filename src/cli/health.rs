@@ -8,7 +8,7 @@ use super::{Exit, Failure, complain, metrics, say, stop_on_signals, target_line}
 use crate::harness::{Loading, Recorder, RunOptions, Stop, Target};
 use crate::output::Output;
 use crate::record::{Host, Outcome, Summary, known_faults};
-use crate::tools::health::{self, Clock, Place, Settings, Trouble, Verdict};
+use crate::tools::health::{self, Clock, Issue, NodeVerdict, Place, Settings};
 use crate::{os, report, suite};
 use std::io::Write;
 use std::sync::Arc;
@@ -55,7 +55,7 @@ pub struct Arguments {
 enum Event {
     /// The file for the metrics.
     Claimed(Option<Output>),
-    Decided(Verdict),
+    Decided(NodeVerdict),
     /// The run's summary, once its files are written, if --out asked for any.
     Recorded(Arc<Summary>),
     Failed(Failure),
@@ -64,7 +64,7 @@ enum Event {
 #[derive(Default)]
 struct Progress {
     metrics: Option<Output>,
-    verdict: Option<Verdict>,
+    verdict: Option<NodeVerdict>,
     summary: Option<Arc<Summary>>,
     failure: Option<Failure>,
     /// The thread has ended, and its workers with it.
@@ -86,11 +86,11 @@ impl Progress {
     }
 
     /// Uses `cut_short` if the checking thread reached no verdict in time.
-    fn verdict(&mut self, node: &str, cut_short: Vec<Trouble>, is_recorded: bool) -> Result<Verdict, Failure> {
-        let incomplete = |words| vec![Trouble { place: Place::Node, outcome: Outcome::Incomplete, words }];
+    fn verdict(&mut self, node: &str, cut_short: Vec<Issue>, is_recorded: bool) -> Result<NodeVerdict, Failure> {
+        let incomplete = |message| vec![Issue { place: Place::Node, outcome: Outcome::Incomplete, message }];
         let lacks_record =
             is_recorded && self.summary.as_ref().is_none_or(|summary| summary.outcome() != Outcome::Conforms);
-        let troubles = match (self.failure.take(), self.verdict.take()) {
+        let issues = match (self.failure.take(), self.verdict.take()) {
             (Some(failure), _) if failure.exit == Exit::BadInput => return Err(failure),
             (Some(failure), _) => incomplete(failure.message),
             (None, Some(verdict)) if verdict.outcome == Outcome::Conforms && lacks_record => {
@@ -100,7 +100,7 @@ impl Progress {
             (None, None) if self.has_ended => incomplete("gemm-cts itself failed; please report it as a bug".into()),
             (None, None) => cut_short,
         };
-        Ok(Verdict::of(node, &troubles).expect("there is a trouble"))
+        Ok(NodeVerdict::of(node, &issues).expect("there is an issue"))
     }
 }
 

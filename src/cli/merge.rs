@@ -103,7 +103,7 @@ fn show(summary: &Summary) {
         let (counts, cards) = labels.entry(target.label()).or_default();
         counts.push(summary.counts(Some(&target.name)));
         let first = Card::new(summary.host_of(target), target.device.as_ref());
-        cards.extend(parts.get(&target.name).into_iter().flatten().chain([&first]).map(Card::lasting));
+        cards.extend(parts.get(&target.name).into_iter().flatten().chain([&first]).map(Card::stable_identity));
     }
     for (label, (counts, cards)) in labels {
         let hosts: BTreeSet<_> = cards.iter().map(|card| &card.host).collect();
@@ -112,7 +112,7 @@ fn show(summary: &Summary) {
     }
     summary.comparisons.iter().for_each(|found| say(format!("{}: {}: {}", found.label, found.kind, found.message)));
     summary.problems.iter().for_each(|problem| complain(&problem.message));
-    let verdict = report::closing(summary).lines().next_back().unwrap_or_default().to_string();
+    let verdict = report::verdict_line(summary);
     say(match summary.comparisons.iter().filter(|found| found.kind == Agreement::EarlierFailure).count() {
         0 => verdict,
         earlier => format!("{verdict}; {} in the same folders failed", counted(earlier as u64, "earlier run")),

@@ -88,7 +88,7 @@ fn certification(run: &Path) -> Option<Certification> {
     let bundle = Bundle::read(&container(run).filter(|place| is_archive(place) || Bundle::is_in(place))?);
     let level = bundle.as_ref().ok().and_then(Bundle::level);
     Some(match bundle.and_then(|bundle| certify::check_content(&bundle, None)) {
-        Ok(certify::Earned { verdict, .. }) => Certification::Earned {
+        Ok(certify::VerifiedBundle { verdict, .. }) => Certification::Earned {
             waivers: verdict.waived.iter().map(ToString::to_string).collect(),
             level: verdict.level,
         },
@@ -109,7 +109,11 @@ fn probe_words(run: &Path) -> Result<ProbeWords, Failure> {
             Exit::BadInput.because(format!("the probe.json of {} cannot be read: {error}", run.display()))
         })?;
         let of_type = |of_type: &TypeProbe| {
-            in_words(of_type).map(|(words, is_weak)| (of_type.signature.to_string(), words, is_weak))
+            in_words(of_type).map(|(words, is_weak)| html::ProbedArithmetic {
+                type_name: of_type.signature.to_string(),
+                description: words,
+                is_weak,
+            })
         };
         Ok((probe.target, probe.types.iter().filter_map(of_type).collect()))
     };

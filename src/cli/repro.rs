@@ -12,7 +12,7 @@ use crate::record::env_option;
 use crate::secret::{HIDDEN, Secrets};
 use crate::suite;
 use crate::text::printable;
-use crate::tools::repro::{self, Fault, Given, Recorded, Shrinker, Shrunk, Subject, Vetted};
+use crate::tools::repro::{self, Fault, Recorded, Shrinker, Shrunk, Subject, UserOverrides, Vetted};
 use crate::vendor::{Capabilities, Profile, Search};
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -65,8 +65,12 @@ impl Arguments {
         let folder = self.out.unwrap_or_else(new_folder);
         let case_file = Output::claim(folder.join("case.yaml"), CASE, self.force)?;
         let env = self.interpreter.into_iter().chain(self.env).collect();
-        let given =
-            Given { profile: self.profile, library: self.library.map(library_path), env, may_be_rebuilt: false };
+        let given = UserOverrides {
+            profile: self.profile,
+            library: self.library.map(library_path),
+            env,
+            may_be_rebuilt: false,
+        };
         let mut vetted = Vetted::new(record, &self.run, given)?;
         let is_python = vetted.profile.as_ref().is_ok_and(Profile::is_interpreted);
         let (name, kind) = if is_python { ("repro.py", SCRIPT) } else { ("repro.c", PROGRAM) };

@@ -2,7 +2,7 @@
 
 use super::exposure;
 use crate::analysis::exposure::Exposure;
-use crate::record::{Card, Header, Outcome, SkipKind, Summary, TargetRecord, Verdict, failed_command};
+use crate::record::{Card, Header, Outcome, Shortfall, SkipKind, Summary, TargetRecord, Verdict, failed_command};
 use crate::text::{counted, path_word, share};
 use crate::vendor::Verified;
 use std::collections::{BTreeMap, BTreeSet};
@@ -66,7 +66,7 @@ pub fn verdict_line(summary: &Summary) -> String {
         Outcome::Environment if counts[SkipKind::NoResources] > 0 => {
             format!("no verdict: {} lacked resources", counted(counts[SkipKind::NoResources], "point"))
         }
-        Outcome::Environment => "no verdict: something that was asked for could not run".into(),
+        Outcome::Environment => format!("no verdict: {}", why_no_verdict(summary)),
         Outcome::Incomplete => "no verdict: the run is incomplete".into(),
         Outcome::Conforms => {
             let asides = [(Verdict::Warn, "warnings"), (Verdict::Known, "known failures"), (Verdict::Skip, "skipped")];
@@ -128,4 +128,11 @@ pub fn untested_devices(summary: &Summary) -> Option<String> {
     });
     let (tested, visible) = counts.find(|(tested, visible)| tested < visible)?;
     Some(format!("{tested} of {visible} devices {} tested", if tested == 1 { "was" } else { "were" }))
+}
+
+/// The first sentence of the first problem with the environment. Each problem is also printed in full.
+fn why_no_verdict(summary: &Summary) -> &str {
+    let problem = summary.problems.iter().find(|problem| problem.kind == Shortfall::Environment);
+    let line = problem.and_then(|problem| problem.message.lines().next()).unwrap_or("no point ran");
+    line.split_once(". ").map_or(line, |(sentence, _)| sentence)
 }

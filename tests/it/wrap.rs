@@ -23,7 +23,8 @@ fn what_only_the_tool_can_see_is_shown_and_keeps_the_run_from_passing() {
         .finish()
         .exits(3)
         .says("Invalid write")
-        .says("valgrind ended with exit status: 9");
+        .says("valgrind ended with exit status: 9")
+        .says("no verdict: cblas: valgrind ended with");
     let resumed = sandbox.gemm_cts(["run", "suite.yaml", "--library", "libown.so", "--out", "run", "--resume"]);
     resumed.finish().exits(2).says("it ran under valgrind");
 }

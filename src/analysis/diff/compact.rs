@@ -43,7 +43,7 @@ pub struct CompactPoint {
     /// 0 where the record does not say.
     pub wrong_elements: u32,
     /// Whether `twins: few` may leave a Fortran entry out.
-    pub is_costly: bool,
+    pub is_expensive: bool,
     /// The significant bits of the output's type.
     pub output_bits: u8,
     /// See [`precision::bits_kept`].
@@ -161,8 +161,8 @@ impl CompactRun {
             skip,
             wrong_cells: wrong_cells(point),
             wrong_elements: point.wrong.map_or(0, |count| count.try_into().unwrap_or(u32::MAX)),
-            is_costly: point.call.as_ref().is_some_and(|CallRecord { signature, shape, .. }| {
-                Twins::is_costly(shape.iter().map(|size| *size as f64).product::<f64>() * signature.multiply_adds())
+            is_expensive: point.call.as_ref().is_some_and(|CallRecord { signature, shape, .. }| {
+                Twins::is_expensive(shape.iter().map(|size| *size as f64).product::<f64>() * signature.multiply_adds())
             }),
             output_bits: output.map_or(53, |format| format.bits as u8),
             bits_kept: precision::bits_kept(point),

@@ -141,7 +141,7 @@ impl Matcher<'_> {
                 && !pair.new.is_empty()
                 && self.edited_suites.contains(&old.compact.suite)
                 && (news.is_empty()
-                    || (old.compact.is_costly && old.is_fortran() && news.iter().any(|new| new.compact.ran())))
+                    || (old.compact.is_expensive && old.is_fortran() && news.iter().any(|new| new.compact.ran())))
         };
 
         let mut findings = PairFindings { old: Vec::new(), new: Vec::with_capacity(new.order.len()) };

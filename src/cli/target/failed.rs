@@ -5,7 +5,7 @@ use crate::cli::{Exit, Failure};
 use crate::harness::{Absence, Stop, Subset, Target};
 use crate::record::{Failures, Host, TargetRecord};
 use crate::secret::HIDDEN;
-use crate::tools::repro::{Given, Vetted};
+use crate::tools::repro::{UserOverrides, Vetted};
 use crate::vendor::python;
 use std::collections::{BTreeSet, HashSet};
 
@@ -23,7 +23,8 @@ impl TargetArguments {
             }
             let host = record.host.as_ref().unwrap_or(&failures.header.host);
             let env = self.interpreter.iter().chain(&self.env).cloned().collect();
-            let given = Given { profile: None, library: None, env, may_be_rebuilt: host.name == Host::this().name };
+            let given =
+                UserOverrides { profile: None, library: None, env, may_be_rebuilt: host.name == Host::this().name };
             let Vetted { record: vetted, profile, obstacle, left_out } =
                 Vetted::new(record.clone(), &failures.run, given)?;
             let unset = left_out.keys().next().map(|name| match name.as_str() {

@@ -16,14 +16,14 @@ use super::plan::{Plan, PlannedTrial, Subset};
 use super::selection::Absence;
 use super::stop::{Halt, Stop};
 use super::target::Target;
-use crate::record::{Earlier, Header, Line, Part, RunWriter, Shortfall, Summary, TargetRecord};
+use crate::record::{Header, Line, Part, ResumedRun, RunWriter, Shortfall, Summary, TargetRecord};
 use crate::suite::Suite;
 use crate::text::counted;
 use progress::TargetTrials;
 use std::time::{Duration, Instant};
 use task::Task;
 
-/// If the writer has an earlier run, this resumes it. The caller must have checked the targets with `Earlier::admit`.
+/// If the writer has an earlier run, this resumes it. The caller must have checked the targets with `ResumedRun::admit`.
 pub fn run(
     suites: &[Suite],
     mut targets: Vec<Target>,
@@ -37,7 +37,7 @@ pub fn run(
     let interrupted = stop.is_set();
     Target::identify(&mut targets);
     let resumed = writer.earlier.is_some();
-    let Earlier { summary, problems, ending, done } = writer.earlier.take().unwrap_or_default();
+    let ResumedRun { summary, problems, ending, done } = writer.earlier.take().unwrap_or_default();
     let whole = options.plan(suites);
     let (mut tasks, mut trials, mut all_shards) = (Vec::new(), Vec::new(), Vec::new());
     let plans = choice::plans(&whole, &mut targets, &summary, options, stop);

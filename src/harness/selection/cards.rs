@@ -46,7 +46,7 @@ impl Selection {
         let sees_a_card =
             |(_, profile): &&(String, Profile)| profile.find.as_ref().is_some_and(|find| find.sees_a_card());
         let of_a_profile = || profiles.iter().find(sees_a_card).map(|(name, _)| format!("the device file of {name}"));
-        let reason = match os::sign_of_a_card().or_else(of_a_profile) {
+        let reason = match os::gpu_evidence().or_else(of_a_profile) {
             Some(sign) => format!("{sign} shows a card, but no library can run on it"),
             None if self.vendors.is_empty() => return None,
             None => "no library can run here".into(),

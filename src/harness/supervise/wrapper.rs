@@ -63,7 +63,7 @@ impl Wrapper {
         if !self.is_debugger() {
             command.stdin(Stdio::null()).process_group(0);
         }
-        os::hand_down(&mut command, files);
+        os::inherit_descriptors(&mut command, files);
         Ok(command)
     }
 

@@ -2,14 +2,14 @@
 
 use super::Target;
 use crate::harness::plan::Plan;
-use crate::record::{Earlier, TargetRecord, id_hash};
+use crate::record::{ResumedRun, TargetRecord, id_hash};
 use crate::vendor;
 use std::convert::Infallible;
 
 impl Target {
     /// A stored run may have been made with another edition of a built-in profile, which named other variables. That
     /// is no obstacle to resuming it, if those variables are unchanged and the profile gives the same points.
-    pub fn match_earlier_profile(&mut self, earlier: &Earlier, plan: &Plan) {
+    pub fn match_earlier_profile(&mut self, earlier: &ResumedRun, plan: &Plan) {
         let is_other_edition = |old: &&TargetRecord| {
             old.profile == self.record.profile && old.profile_digest != self.record.profile_digest
         };

@@ -5,7 +5,7 @@ use super::sub_batch::SubBatch;
 use super::{evidence, shortage};
 use crate::gemm::{CallContext, Configuration, Direction, MARGIN, PerRole, Role, Tensor};
 use crate::harness::protocol::{self, CallRequest, Purpose, Readback, Report, Source, Staged, Transfer, Work};
-use crate::os::calling_context::{self, NoContext};
+use crate::os::calling_context::{self, ContextError};
 use crate::os::{self, CrashPage, SharedMemory, TextId, WorkerStreams, float_control, registers};
 use crate::vendor::{Algorithm, CallError, CanaryReport, Contents, Invocation, Library, Position, Queue, Session};
 use std::time::Instant;
@@ -312,8 +312,8 @@ impl<'a> CallMaker<'a> {
             report.kernels = *kernels;
         }
         let (((result, changed_state), changed_registers), side_effect) = made.map_err(|why| match why {
-            NoContext::Openmp => CallError::Inexpressible(why.to_string()),
-            NoContext::Thread(_) => CallError::Exhausted(why.to_string()),
+            ContextError::Openmp => CallError::Inexpressible(why.to_string()),
+            ContextError::Thread(_) => CallError::Exhausted(why.to_string()),
         })?;
         (report.state_change, report.changed_registers) = (changed_state.or(side_effect), changed_registers);
         result.map(|algorithm| report.algorithm = algorithm)

@@ -135,7 +135,7 @@ pub fn general_objections(level: &Level, evidence: &Evidence) -> Vec<String> {
     let (name, joined) = (evidence.target.name.as_str(), !header.merged.is_empty() || !run.comparisons.is_empty());
     let conditions = [
         (matches!(&header.suites[..], [suite] if suite.digest == digest), "the run is not of the level's cases"),
-        (header.filter.is_none() && header.narrowing().is_none(), "the run had a filter"),
+        (header.filter.is_none() && header.subset_flags().is_none(), "the run had a filter"),
         (header.strict, "the run was not strict"),
         ((header.seed, header.generator_version) == (SEED, GENERATOR_VERSION), "the run's data is not the level's"),
         (!joined && header.shard.is_none() && run.parts.is_empty(), "the record is not one run on one device"),

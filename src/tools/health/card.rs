@@ -5,7 +5,7 @@ use super::clock::Clock;
 use super::ramp::{SizeRamp, TurnTimes};
 use super::verdict::{Issue, Place};
 use crate::gemm::{Clause, Problem, Signature};
-use crate::harness::{Halt, Repeater, Silence, lock};
+use crate::harness::{CallTimer, Halt, Repeater, lock};
 use crate::record::{Breach, Outcome};
 use crate::tools::soak::{Inputs, Load, LoadRunner};
 use std::sync::Mutex;
@@ -32,7 +32,7 @@ pub struct Card<'a> {
 pub struct CardState<'a> {
     /// The load whose turn it is, and how long one of its calls may take.
     under_way: Option<(&'a Load, Duration)>,
-    silence: Silence,
+    call_timer: CallTimer,
     /// The types that had an output verified, and the largest such product.
     pub types: Vec<Signature>,
     pub largest: Option<&'a Problem>,
@@ -55,7 +55,7 @@ impl<'a> Card<'a> {
 
     pub fn run(&self, clock: &Clock) {
         let supervisor = Mutex::new(self.runner.supervisor());
-        lock(&self.state).silence = lock(&supervisor).silence.clone();
+        lock(&self.state).call_timer = lock(&supervisor).call_timer.clone();
         let mut repeater = Repeater::new(&self.runner.target.capabilities, &supervisor);
         let ending = match self.take_turns(&mut repeater, clock) {
             Ok(is_large_enough) => self.why_no_verdict(is_large_enough).map_or(Ok(()), |why| Err(why.into())),
@@ -145,8 +145,8 @@ impl<'a> Card<'a> {
 
     /// At the cutoff, records the call in progress as a hang if it has taken too long.
     pub fn record_any_hang(&self) {
-        let CardState { under_way, silence, .. } = self.state();
-        let waited = silence.get();
+        let CardState { under_way, call_timer, .. } = self.state();
+        let waited = call_timer.get();
         if let Some((load, _)) = under_way.filter(|(_, hang_timeout)| waited >= *hang_timeout) {
             let message = format!("the library hung: a call had not returned after {:.1} s", waited.as_secs_f64());
             self.runner.add_breach(load, Breach { clause: Clause::Completes, message });

@@ -51,7 +51,8 @@ impl DistinctCall {
 
     fn with_data(&self, kind: DataKind) -> Option<Description> {
         let mut keys = self.keys.clone();
-        if kind == DataKind::Mantissa && self.point.problem.groups.iter().any(|group| !group.alpha.is_shift()) {
+        if kind == DataKind::Mantissa && self.point.problem.groups.iter().any(|group| !group.alpha.multiplies_exactly())
+        {
             // Such an alpha would take the bits that A and B need to show a narrowed input.
             remove(&mut keys, "alpha");
         }
@@ -108,7 +109,8 @@ impl DistinctCall {
     /// An FP8 output has only exact data, and some types need their scales.
     fn checked(&self, keys: Description) -> Option<Description> {
         let problem = &self.point.problem;
-        (!(problem.is_quantised() || problem.has_more_outputs()) || from_description(&keys).is_ok()).then_some(keys)
+        (!(problem.is_quantised() || problem.has_aux_amax_or_fp8_output()) || from_description(&keys).is_ok())
+            .then_some(keys)
     }
 
     fn as_in_the_job(&self, mut keys: Description) -> Description {

@@ -7,7 +7,7 @@ use crate::oracle::{Expected, Round};
 pub fn of_all_outputs(round: &Round, output: Operand, arithmetic: &Arithmetic) -> Vec<(Role, Vec<Expected>)> {
     [(output.into(), round.expected(output, arithmetic))]
         .into_iter()
-        .chain(round.expected_further(arithmetic))
+        .chain(round.expected_aux_and_amax(arithmetic))
         .collect()
 }
 

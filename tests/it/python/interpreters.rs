@@ -49,7 +49,7 @@ fn an_interpreter_with_no_shared_library_runs_as_a_child_and_the_record_says_wha
 #[test]
 fn what_is_no_python_is_named() {
     let sandbox = Sandbox::new();
-    for (interpreter, words) in [("./absent", "No such file"), ("/bin/true", "it is no Python")] {
+    for (interpreter, words) in [("./absent", "No such file"), ("/bin/true", "not a Python interpreter")] {
         let run = command(&sandbox, &function(SAYS_ITS_PREFIX), ONE).args(["--interpreter", interpreter]).finish();
         run.exits(3).says("does not run").says(words);
     }

@@ -32,7 +32,7 @@ pub fn fill_context(binding: &Binding, fault: &Fault, template: &mut TemplateCon
     template.flag("scratch", has_scratch);
     template
         .flag("has_workspace", has_scratch || matches!(binding.style(), CallStyle::Descriptors | CallStyle::Plugin));
-    template.flag("named_workspace", problem.names_workspace());
+    template.flag("named_workspace", problem.has_explicit_workspace());
     template.flag("emulated", problem.math == Math::Emulated);
 
     let competes = context == CallContext::CompetingKernel || problem.sms.is_some();

@@ -154,7 +154,7 @@ pub fn round(round: &Round, binding: &Binding, poison: Poison, arithmetics: &[Ar
         let index = if arithmetics.len() > 1 { format!("[{index}]") } else { String::new() };
         fields.extend([format!(".expected{index} = {values}"), format!(".tolerance{index} = {tolerances}")]);
     }
-    for (role, all) in round.expected_further(&arithmetics[0]) {
+    for (role, all) in round.expected_aux_and_amax(&arithmetics[0]) {
         let [values, tolerances] = spell_expected(&all, problem.element(role));
         fields.push(format!(".further[{}] = {{{values}, {tolerances}}}", name(role)));
     }

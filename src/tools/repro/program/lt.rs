@@ -92,7 +92,9 @@ fn in_order(call: &CallText, order: Layout) -> String {
         text += &format!("int status = choose(me, {objects}, preference, &offer);\n");
     }
     text += "if (status) return status;\n";
-    if let Some(at) = constants.attributes.get(&Attribute::HeuristicWorkspace).filter(|_| problem.names_workspace()) {
+    if let Some(at) =
+        constants.attributes.get(&Attribute::HeuristicWorkspace).filter(|_| problem.has_explicit_workspace())
+    {
         let result = if binding.forced.is_some() { "checked" } else { "offer" };
         text +=
             &format!("use_workspace(me, *(size_t *)((char *){result} + {at})); // All that the algorithm asks for.\n");

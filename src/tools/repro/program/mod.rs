@@ -251,7 +251,7 @@ fn fill_checks(subject: &Subject, binding: &Binding, fault: &Fault, context: &mu
     let output = BufferLayout::new(&point.problem, binding.entry.output(&point.problem).into());
     let is_plain =
         !binding.capabilities.profile.is_on_device() && point.problem.poisoned_scratch() == RoleSet::default();
-    let is_one_buffer = output.extent > 0 && !output.has_wide_gaps() && !point.problem.has_more_outputs();
+    let is_one_buffer = output.extent > 0 && !output.has_wide_gaps() && !point.problem.has_aux_amax_or_fp8_output();
     context.flag(
         "races",
         point.callers > 1
