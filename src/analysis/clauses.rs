@@ -51,7 +51,7 @@ impl Clauses {
         }
     }
 
-    pub fn gravest(self) -> Option<Clause> {
+    pub fn worst(self) -> Option<Clause> {
         self.musts().iter().chain(self.iter()).next()
     }
 }

@@ -61,7 +61,7 @@ pub fn stack_of(target: &TargetRecord) -> &str {
     target.device.as_ref().map_or(target.label(), |device| &device.model)
 }
 
-/// Each call with its gravest result on any of the targets.
+/// Each call with its most severe result on any of the targets.
 fn results<'a>(run: &'a Summary, targets: &[&TargetRecord]) -> HashMap<u64, &'a TestedCall> {
     let mut all = HashMap::<_, &TestedCall>::new();
     let of_targets = run.workload.iter().filter(|(label, _)| targets.iter().any(|target| target.label() == &***label));

@@ -5,7 +5,7 @@ use crate::gemm::Clause;
 use smallvec::SmallVec;
 
 /// Further outputs of one point are only counted. Nothing is then concluded from it but that they vary.
-const MOST_OUTPUTS: usize = 8;
+const MAX_OUTPUTS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Vote {
@@ -37,7 +37,7 @@ impl Votes {
         self.steady += 1;
         match self.outputs.iter().position(|(known, _)| *known == bits) {
             Some(place) => self.outputs[place].1 += 1,
-            None => self.outputs.extend((self.outputs.len() < MOST_OUTPUTS).then_some((bits, 1))),
+            None => self.outputs.extend((self.outputs.len() < MAX_OUTPUTS).then_some((bits, 1))),
         }
     }
 

@@ -12,7 +12,7 @@ use crate::record::{Encoding, Expectation, Host, Outcome, RunWriter, SkipKind, S
 use crate::suite;
 use crate::text::shell_word;
 use crate::tools::certify::{
-    self, ARCHIVE, InstalledProfile, Level, NAMESPACE, Part, Redactor, Refusal, SEED, Signer, Verdict, Waivers,
+    self, ARCHIVE, BundleFile, InstalledProfile, Level, NAMESPACE, Redactor, Refusal, SEED, Signer, Verdict, Waivers,
 };
 use crate::tools::probe;
 use std::path::{Path, PathBuf};
@@ -78,7 +78,7 @@ impl Arguments {
         let out = self.out.clone().unwrap_or_else(new_folder);
         let folder_of = |level: &Level| if self.levels.len() > 1 { out.join(level.name) } else { out.clone() };
         for folder in levels.iter().map(folder_of) {
-            let mut names = Part::ALL.iter().map(|part| part.name()).chain([ARCHIVE]);
+            let mut names = BundleFile::ALL.iter().map(|part| part.name()).chain([ARCHIVE]);
             let taken = names.find(|name| folder.join(name).symlink_metadata().is_ok());
             if let Some(name) = taken.or_else(|| (folder.is_dir() && run_file(&folder).exists()).then_some("run")) {
                 return Err(bad_input(format!("{} holds a {name} already; name a new folder", folder.display())));
@@ -122,7 +122,7 @@ impl Arguments {
             (probe.map_err(|halt| halted(&target.record.name, halt))?, InstalledProfile::of(&target));
         let writer = RunWriter::create(folder, Encoding::Plain).map_err(|error| unwritable(folder, &error))?;
         // The printed commands rerun a point from the bundle's copy of the cases.
-        let cases = folder.join(Part::Cases.name());
+        let cases = folder.join(BundleFile::Cases.name());
         let origin = std::path::absolute(&cases).unwrap_or(cases).display().to_string();
         let (fail_fast, timeout) = (self.fail_fast, self.timeout.limit);
         let options = RunOptions { seed: SEED, strict: true, fail_fast, timeout, ..RunOptions::default() };
@@ -132,8 +132,8 @@ impl Arguments {
 
         let (mut bundle, verdict) =
             certify::issue(level, &installed, &probe, waivers, &redactor, folder).map_err(unfinished)?;
-        let signature = signer.map(|signer| signer.sign(&bundle.0[&Part::Manifest]));
-        bundle.0.extend(signature.iter().flatten().map(|signature| (Part::Signature, signature.clone())));
+        let signature = signer.map(|signer| signer.sign(&bundle.0[&BundleFile::Manifest]));
+        bundle.0.extend(signature.iter().flatten().map(|signature| (BundleFile::Signature, signature.clone())));
         bundle.write(folder, level.name).map_err(|error| Exit::Incomplete.because(error))?;
         say(format!("{}\n", probe::table(&probe)));
         say(summarise(&verdict));
@@ -185,7 +185,7 @@ fn unfinished(refusal: Refusal) -> Failure {
 }
 
 fn unsigned(why: &str, folder: &Path) -> String {
-    let manifest = shell_word(&folder.join(Part::Manifest.name()).display().to_string());
+    let manifest = shell_word(&folder.join(BundleFile::Manifest.name()).display().to_string());
     let remedy = format!("sign its folder with `ssh-keygen -Y sign -n {NAMESPACE} -f KEY {manifest}`");
     format!("the bundle is not signed ({why}); {remedy}")
 }

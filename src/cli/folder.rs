@@ -6,7 +6,7 @@ use crate::gemm::Named;
 use crate::output::{Force, Kind, Occupant, Output, OutputError, Syntax};
 use crate::record::{Encoding, FolderLock, RunWriter, Summary, run_file};
 use crate::report;
-use crate::tools::certify::{ARCHIVE, Part};
+use crate::tools::certify::{ARCHIVE, BundleFile};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -43,7 +43,7 @@ pub struct RunFolder {
 impl RunFolder {
     /// Refuses a folder whose files a run must not overwrite. It changes nothing on disk.
     pub fn claim(path: PathBuf, force: Force) -> Result<Self, Failure> {
-        let of_bundle = [Part::Certificate.name(), Part::Verdict.name(), ARCHIVE];
+        let of_bundle = [BundleFile::Certificate.name(), BundleFile::Verdict.name(), ARCHIVE];
         if let Some(name) = of_bundle.into_iter().find(|name| !force.force && path.join(name).exists()) {
             return Err(Exit::BadInput.because(format!(
                 "{} holds a certification ({name}), whose record a run would displace. Choose another --out, or give --force",

@@ -2,7 +2,7 @@
 
 use super::{Cli, Exit};
 use crate::gemm::Named;
-use crate::tools::certify::{Bundle, Part};
+use crate::tools::certify::{Bundle, BundleFile};
 use clap::Parser;
 use flate2::{Compression, write::GzEncoder};
 use std::fs;
@@ -48,10 +48,10 @@ fn record() {
 /// past it. Any other input is a tar archive.
 fn bundle(input: &[u8]) {
     let (name, content) = input.split_at(input.iter().position(|byte| *byte == b'\n').unwrap_or(0));
-    if let Some(&part) = Part::ALL.iter().find(|part| part.name().as_bytes() == name) {
+    if let Some(&part) = BundleFile::ALL.iter().find(|part| part.name().as_bytes() == name) {
         let mut bundle = Bundle::read("../bundle".as_ref()).expect("ci/fuzz has made it");
         bundle.0.insert(part, content[1..].into());
-        if part != Part::Manifest {
+        if part != BundleFile::Manifest {
             bundle.add_manifest();
         }
         let _ = fs::remove_dir_all("bundle");

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 /// How many failed trials are printed. The JUnit file has them all.
-const MOST_FAILURES: usize = 10;
+const MAX_FAILURES: usize = 10;
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -85,15 +85,15 @@ impl Arguments {
 /// Prints the first failures, one line of counts for each library and device model, and the verdict.
 fn show(summary: &Summary) {
     let failed: Vec<_> = summary.trials.iter().filter(|trial| trial.counts.findings() > 0).collect();
-    for trial in failed.iter().take(MOST_FAILURES) {
+    for trial in failed.iter().take(MAX_FAILURES) {
         let others = trial.failed_on.len().saturating_sub(1);
         let others = if others > 0 { format!(" and {others} more") } else { String::new() };
         let first = trial.failed_on.first().map(ToString::to_string).unwrap_or_default();
         let details = report::findings(summary, trial, 1);
         say(format!("---- {}::{}/{} ----\non {first}{others}\n{details}\n", trial.target, trial.case, trial.entry));
     }
-    if failed.len() > MOST_FAILURES {
-        say(format!("{} more failed trials are in junit.xml\n", failed.len() - MOST_FAILURES));
+    if failed.len() > MAX_FAILURES {
+        say(format!("{} more failed trials are in junit.xml\n", failed.len() - MAX_FAILURES));
     }
 
     let mut labels = BTreeMap::<_, (Vec<Counts>, BTreeSet<Card>)>::new();

@@ -9,7 +9,7 @@ use crate::gemm::Named;
 use crate::output::{Force, Kind, Output, Syntax};
 use crate::record::{is_archive, run_file};
 use crate::report::html::{self, Certification, ProbeWords};
-use crate::tools::certify::{self, Bundle, Part, Refusal};
+use crate::tools::certify::{self, Bundle, BundleFile, Refusal};
 use crate::tools::probe::{Probe, TypeProbe, in_words};
 use std::path::{Path, PathBuf};
 
@@ -79,7 +79,7 @@ fn container(run: &Path) -> Option<PathBuf> {
     if is_archive(run) {
         return Some(run.into());
     }
-    let file = std::path::absolute(run_file(run)).ok().filter(|file| file.ends_with(Part::Run.name()))?;
+    let file = std::path::absolute(run_file(run)).ok().filter(|file| file.ends_with(BundleFile::Run.name()))?;
     file.parent().map(Into::into)
 }
 
@@ -101,8 +101,8 @@ fn certification(run: &Path) -> Option<Certification> {
 fn probe_words(run: &Path) -> Result<ProbeWords, Failure> {
     let bytes =
         container(run).or_else(|| run.is_dir().then(|| run.into())).and_then(|place| match is_archive(&place) {
-            true => Bundle::read(&place).ok()?.0.remove(&Part::Probe),
-            false => std::fs::read(place.join(Part::Probe.name())).ok(),
+            true => Bundle::read(&place).ok()?.0.remove(&BundleFile::Probe),
+            false => std::fs::read(place.join(BundleFile::Probe.name())).ok(),
         });
     let words = |probe: serde_json::Result<Probe>| {
         let probe = probe.map_err(|error| {

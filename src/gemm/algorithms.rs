@@ -34,12 +34,12 @@ pub struct Configuration(pub [i32; 8]);
 #[error(
     "unknown choice of algorithms `{0}`; expected all, first, every, a sample such as `40 of every` (up to {most}), \
      or one algorithm as a failure names it, such as `algo 21 tile 15 stages 12 split 4 reduction 2`",
-    most = Algorithms::MOST_CONFIGURATIONS
+    most = Algorithms::MAX_CONFIGURATIONS
 )]
 pub struct UnknownAlgorithms(String);
 
 impl Algorithms {
-    pub const MOST_CONFIGURATIONS: u32 = 1 << 16;
+    pub const MAX_CONFIGURATIONS: u32 = 1 << 16;
 
     /// The algorithm that is timed or soaked, and whose output gives the point's digest.
     pub fn first(self) -> Selection {
@@ -128,11 +128,11 @@ impl FromStr for Algorithms {
         let lower = text.to_ascii_lowercase();
         let words: Vec<_> =
             lower.split(|c: char| c.is_whitespace() || "_,".contains(c)).filter(|word| !word.is_empty()).collect();
-        let is_a_sample = |count: &u32| (1..=Self::MOST_CONFIGURATIONS).contains(count);
+        let is_a_sample = |count: &u32| (1..=Self::MAX_CONFIGURATIONS).contains(count);
         let algorithms = match words[..] {
             ["all"] => Some(Self::All),
             ["first"] => Some(Self::First),
-            ["every"] => Some(Self::Every(Self::MOST_CONFIGURATIONS)),
+            ["every"] => Some(Self::Every(Self::MAX_CONFIGURATIONS)),
             [count, "of", "every"] => count.parse().ok().filter(is_a_sample).map(Self::Every),
             ["algo", ..] => Configuration::from_words(&words).map(Self::Named),
             _ => None,
@@ -146,7 +146,7 @@ impl fmt::Display for Algorithms {
         match self {
             Self::All => f.write_str("all"),
             Self::First => f.write_str("first"),
-            Self::Every(Self::MOST_CONFIGURATIONS) => f.write_str("every"),
+            Self::Every(Self::MAX_CONFIGURATIONS) => f.write_str("every"),
             Self::Every(count) => write!(f, "{count} of every"),
             Self::Named(configuration) => configuration.fmt(f),
         }

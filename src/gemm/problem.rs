@@ -404,6 +404,11 @@ impl Problem {
         self.groups.iter().map(|group| group.count).fold(0, usize::saturating_add)
     }
 
+    /// m + n + k, summed over the groups.
+    pub fn sum_of_sides(&self) -> f64 {
+        self.groups.iter().map(|group| group.m as f64 + group.n as f64 + group.k as f64).sum()
+    }
+
     /// Real multiply-adds in the whole call.
     pub fn volume(&self) -> f64 {
         let each = |g: &Group| g.m as f64 * g.n as f64 * g.k as f64 * g.count as f64;

@@ -9,9 +9,9 @@ use crate::gemm::{Operand, Scalar, power_of_two};
 /// Bounds the bias, which is always small.
 const BIAS: u32 = 4;
 /// The most calls that are spent on letting each position along k matter.
-const MOST_ROUNDS: usize = 64;
+const MAX_ROUNDS: usize = 64;
 /// The most input elements over those calls.
-const MOST_ELEMENTS: usize = 1 << 24;
+const MAX_ELEMENTS: usize = 1 << 24;
 /// 3M forms (ar + ai)(br + bi) - ar br - ai bi: six real products' worth of magnitude.
 const THREE_M_WEIGHT: f64 = 6.0;
 
@@ -154,7 +154,7 @@ impl Budget {
 
 fn affordable_rounds(constraints: &Constraints) -> usize {
     let elements = constraints.problem.elements(Operand::A).saturating_add(constraints.problem.elements(Operand::B));
-    (MOST_ELEMENTS / elements.max(1)).clamp(2, MOST_ROUNDS)
+    (MAX_ELEMENTS / elements.max(1)).clamp(2, MAX_ROUNDS)
 }
 
 impl Sparsity {

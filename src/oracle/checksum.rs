@@ -11,9 +11,9 @@ use crate::gemm::{BufferLayout, Epilogue, Operand, Role, power_of_two};
 const FEWEST_ELEMENTS: usize = 1 << 19;
 const FEWEST_ELEMENTS_IN_A_GROUP: usize = 1 << 15;
 /// A device numbers its threads in 32 bits, and keeps a word for each position along k of each product.
-const MOST_ELEMENTS: usize = 1 << 34;
+const MAX_ELEMENTS: usize = 1 << 34;
 const LONGEST_SIDE: usize = 1 << 31;
-const MOST_POSITIONS: usize = 1 << 24;
+const MAX_POSITIONS: usize = 1 << 24;
 
 /// Adding this leaves an integer below 2^51 in the low bits of an f64.
 const SHIFTER: f64 = 6_755_399_441_055_744.0;
@@ -91,10 +91,10 @@ impl Round {
             && self.is_always_exact()
             && problem.elements(Operand::C) > 0
             && problem.groups.iter().all(|group| group.m.max(group.n) < LONGEST_SIDE)
-            && positions.fold(0, usize::saturating_add) <= MOST_POSITIONS
+            && positions.fold(0, usize::saturating_add) <= MAX_POSITIONS
             && [Role::ScaleA, Role::ScaleB].iter().all(|&scales| problem.elements(scales) < LONGEST_SIDE)
             && operands.into_iter().all(|operand| {
-                problem.elements(operand) <= MOST_ELEMENTS && BufferLayout::is_dense(problem, operand.into())
+                problem.elements(operand) <= MAX_ELEMENTS && BufferLayout::is_dense(problem, operand.into())
             })
     }
 }

@@ -5,7 +5,7 @@ use super::accuracy::Accuracy;
 use crate::gemm::{Clause, Level, Scalar, WrongMap};
 
 /// Wrong elements that are kept as examples.
-const MOST_EXAMPLES: usize = 3;
+const MAX_EXAMPLES: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sample {
@@ -70,7 +70,7 @@ impl Comparison {
 
     /// Whether another wrong element would only be counted.
     pub(super) fn has_all_samples(&self) -> bool {
-        self.samples.len() == MOST_EXAMPLES && self.samples.iter().all(|sample| sample.clause.level() == Level::Must)
+        self.samples.len() == MAX_EXAMPLES && self.samples.iter().all(|sample| sample.clause.level() == Level::Must)
     }
 
     /// Counts all of a row or a column, as [`WrongMap::mark_line`] takes it.
@@ -104,9 +104,9 @@ impl Comparison {
 
     fn keep(&mut self, sample: Sample) {
         let place = self.samples.partition_point(|kept| kept.clause.level() >= sample.clause.level());
-        if place < MOST_EXAMPLES {
+        if place < MAX_EXAMPLES {
             self.samples.insert(place, sample);
-            self.samples.truncate(MOST_EXAMPLES);
+            self.samples.truncate(MAX_EXAMPLES);
         }
     }
 }

@@ -12,7 +12,7 @@ pub struct Expected {
     /// Elements from the output's base address.
     pub offset: usize,
     pub value: Scalar,
-    /// How far each part of a lawful result can be from `value`.
+    /// How far each part of a valid result can be from `value`.
     pub tolerance: f64,
     /// The value before the output type rounds it, and the tighter tolerance around that.
     pub unrounded: Scalar,
@@ -25,7 +25,7 @@ impl Round {
         let mut all = Vec::new();
         self.for_each_element(output, arithmetic, |checker, reference, index, _, offset| {
             let (value, tolerance) = checker.expected(reference, index);
-            // The bound is about the true value, and a lawful result may lie on its other side.
+            // The bound is about the true value, and a valid result may lie on its other side.
             let rounding = if tolerance > 0.0 && value.is_finite() { reference.distance(index, value) } else { 0.0 };
             let unrounded = reference.value(index);
             all.push(Expected { offset, value, tolerance: tolerance + rounding, unrounded, bound: tolerance });
@@ -56,7 +56,7 @@ impl Round {
     }
 }
 
-/// The first element of a suite's `expect` that no lawful library could return, with its place in
+/// The first element of a suite's `expect` that no conforming library could return, with its place in
 /// the list. Such a case would accuse every library, so it is the file's mistake.
 pub fn contradiction(point: &Point) -> Option<(usize, Sample)> {
     let Data::Given(given) = &point.data else { return None };

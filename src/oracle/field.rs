@@ -133,7 +133,7 @@ pub struct Lines {
 /// How far the outliers of heavy-tailed data lie above most of its values.
 pub const TAIL_BINADES: i32 = 6;
 /// The most values that are drawn at once.
-const MOST_LANES: usize = 16;
+const MAX_LANES: usize = 16;
 /// What a position's counter grows by along each coordinate.
 const OUTER_STEP: u32 = 0x9e37_79b1;
 const INNER_STEP: u32 = 0x85eb_ca77;
@@ -186,7 +186,7 @@ impl Field {
     /// Fills `out` with one part (0 real, 1 imaginary) of the block, line after line.
     pub fn generate(&self, block: &Lines, part: usize, out: &mut Vec<f64>) {
         let len = block.lines.len() * block.length;
-        out.resize(len + MOST_LANES, 0.0);
+        out.resize(len + MAX_LANES, 0.0);
         draw(self, block, part, out);
         out.truncate(len);
         let plain = matches!(self.mask, Mask::All) && self.parts == Parts::Both && self.shift == 0;
@@ -218,9 +218,9 @@ impl Field {
 /// Sets every value from the hash of its position.
 #[inline(always)]
 fn from_hashes(block: &Lines, key: u32, along: Along, out: &mut [f64], value: impl Fn(u32) -> f64) {
-    match block.length < 8 * MOST_LANES {
+    match block.length < 8 * MAX_LANES {
         true => in_vectors::<8>(block, key, along, out, value),
-        false => in_vectors::<MOST_LANES>(block, key, along, out, value),
+        false => in_vectors::<MAX_LANES>(block, key, along, out, value),
     }
 }
 

@@ -7,10 +7,10 @@ use crate::gemm::{
     Arithmetic, Clause, ElementType, Epilogue, MARGIN, Operand, Role, Scalar, Scales, Signature, Tensor, codec,
 };
 
-/// An amax that no lawful output has.
+/// An amax that no valid output has.
 pub struct WrongAmax {
     pub got: f64,
-    /// The least and the greatest that are lawful.
+    /// The least and the greatest that are allowed.
     pub expected: [f64; 2],
     pub clause: Clause,
 }
@@ -36,7 +36,7 @@ impl Round {
         round.judge(&Tensor::new(&round.problem, Operand::D), bytes, arithmetic)
     }
 
-    /// The least and the greatest lawful amax. It may be taken before the output is rounded to C's type, or after.
+    /// The least and the greatest valid amax. It may be taken before the output is rounded to C's type, or after.
     fn expected_amax(&self, arithmetic: &Arithmetic) -> [f64; 2] {
         let [mut least, mut greatest] = [0.0_f64; 2];
         self.unscaled().for_each_element(Operand::D, arithmetic, |checker, reference, index, _, _| {

@@ -104,15 +104,15 @@ impl Round {
         Self::new(&larger, 0, 0)
     }
 
-    /// Whether no lawful library rounds anything on the way to this round's results.
+    /// Whether no conforming library rounds anything on the way to this round's results.
     pub fn is_always_exact(&self) -> bool {
         let weakest = Arithmetic::weakest(self.problem.signature, self.problem.math);
         self.recipes.iter().all(|recipe| bound::is_exact(&recipe.facts, &self.problem, &weakest))
     }
 
-    /// The same for all the point's rounds. With a long k, the last one may be dense and inexact though the first is exact.
-    pub fn are_all_exact(point: &Point) -> bool {
-        (0..Self::count(point) / point.rounds).all(|index| Self::new(point, 0, index).is_always_exact())
+    /// Whether this holds for each of the point's rounds. The first does not speak for the rest: with a long k, the last is dense.
+    pub fn all(point: &Point, holds: impl Fn(&Self) -> bool) -> bool {
+        (0..Self::count(point) / point.rounds).all(|index| holds(&Self::new(point, 0, index)))
     }
 
     /// For an integer output: whether no sum can overflow it.

@@ -9,7 +9,7 @@ static MESSAGES: OnceLock<[(Limit, String); Limit::ALL.len()]> = OnceLock::new()
 /// Rust aborts when an allocation fails, and panics when it cannot start a thread. From now on, either ends
 /// the process with this exit code if a limit is the cause.
 pub fn exit_on_shortage(code: i32) {
-    let message = |limit| format!("error: gemm-cts itself ran short, at {limit}. That is no fault of a library\n");
+    let message = |limit| format!("error: gemm-cts itself ran short, at {limit}. That is not the fault of a library\n");
     MESSAGES.get_or_init(|| Limit::ALL.map(|limit| (limit, message(limit))));
     let exit_if_short = move || {
         let reached = Limit::reached(std::io::Error::last_os_error().raw_os_error().unwrap_or(0));

@@ -5,7 +5,7 @@ use crate::gemm::Level;
 use std::collections::HashMap;
 
 /// Far above any plan, and low enough that the targets' counts can be added up.
-const MOST_PLANNED: u64 = 1 << 40;
+const MAX_PLANNED: u64 = 1 << 40;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Inconsistency {
@@ -17,7 +17,7 @@ pub enum Inconsistency {
     RepeatedTarget(String),
     #[error("no earlier line describes the target `{0}`")]
     UnknownTarget(String),
-    #[error("`planned` passes the limit of {MOST_PLANNED}")]
+    #[error("`planned` passes the limit of {MAX_PLANNED}")]
     HugePlan,
     #[error("the target `{target}` has more points than were planned for it, {planned}")]
     TooManyPoints { target: String, planned: u64 },
@@ -58,7 +58,7 @@ impl Consistency {
             Line::Run(_) if self.has_begun() => return Err(Inconsistency::SecondRun),
             _ if self.ended => return Err(Inconsistency::AfterEnd),
             Line::Run(header) => self.strict = Some(header.strict),
-            Line::Target(target) if target.planned > MOST_PLANNED => return Err(Inconsistency::HugePlan),
+            Line::Target(target) if target.planned > MAX_PLANNED => return Err(Inconsistency::HugePlan),
             Line::Target(target) => {
                 let progress = Progress { planned: target.planned, recorded: 0, ids: IdSet::new() };
                 if self.targets.insert(target.name.clone(), progress).is_some() {

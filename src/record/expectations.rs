@@ -177,7 +177,7 @@ impl Expectation {
         !self.when.is_empty() && self.when.iter().all(|condition| condition.holds(&facts, self.as_received))
     }
 
-    /// Whether it expects the point to break this clause, with the effect that was seen. Only the gravest clause has
+    /// Whether it expects the point to break this clause, with the effect that was seen. Only the most severe clause has
     /// one.
     pub(super) fn covers(&self, point: &PointRecord, clause: Clause) -> bool {
         let seen = point.effect().filter(|_| point.clause == Some(clause) && !self.effect.is_empty());

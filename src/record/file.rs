@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 /// Room for a failing point with two million listed values. Parsed, a line can take fifty times its length.
-const MOST_LINE_BYTES: usize = 32 << 20;
+const MAX_LINE_BYTES: usize = 32 << 20;
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
 #[derive(Debug, thiserror::Error)]
@@ -29,7 +29,7 @@ pub enum ReadError {
 
 #[derive(Debug, thiserror::Error)]
 pub enum LineError {
-    #[error("the line is longer than the limit of {} MiB", MOST_LINE_BYTES >> 20)]
+    #[error("the line is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20)]
     TooLong,
     #[error("this is not a line of a run: {0}")]
     Json(#[from] serde_json::Error),
@@ -66,7 +66,7 @@ impl VisitedPoints {
     pub fn at(&self, offset: u64) -> Result<PointRecord, ReadError> {
         let read = || {
             let (file, mut text) = (RecordReader::open_at(&self.path, offset, &self.frames)?, Vec::new());
-            BufReader::new(file.take(MOST_LINE_BYTES as u64)).read_until(b'\n', &mut text)?;
+            BufReader::new(file.take(MAX_LINE_BYTES as u64)).read_until(b'\n', &mut text)?;
             match parse(text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&text), false) {
                 Ok(Some(Line::Point(mut point))) => {
                     point.hide_secrets(&self.secrets);
@@ -106,9 +106,9 @@ fn read_lines(run: &Path, mut visit: impl FnMut(Line, Range<u64>)) -> Result<Vec
     let (mut text, mut offset, mut run) = (Vec::new(), 0, Consistency::default());
     for number in 1.. {
         text.clear();
-        let mut line = reader.by_ref().take(MOST_LINE_BYTES as u64 + 1);
+        let mut line = reader.by_ref().take(MAX_LINE_BYTES as u64 + 1);
         offset += line.read_until(b'\n', &mut text).map_err(unreadable)? as u64;
-        if text.len() > MOST_LINE_BYTES {
+        if text.len() > MAX_LINE_BYTES {
             return Err(ReadError::Malformed { path, line: number, cause: LineError::TooLong });
         }
         let whole = text.ends_with(b"\n");

@@ -23,7 +23,7 @@ pub struct Culprit {
 /// What a point's calls through one entry did.
 #[derive(Clone, Debug, Default)]
 pub struct Observation {
-    /// At most one for each clause, the gravest first.
+    /// At most one for each clause, the most severe first.
     pub breaches: Vec<Breach>,
     /// Why a call could not be made, if one could not.
     pub skip: Option<Skip>,
@@ -37,7 +37,7 @@ pub struct Observation {
     pub algorithms: Vec<String>,
     /// How many configurations were checked, beyond the algorithms that the library offered.
     pub configurations: u32,
-    /// The kernels that any of its calls launched, and those of the call that broke the gravest clause.
+    /// The kernels that any of its calls launched, and those of the call that broke the most severe clause.
     pub kernels: Vec<Arc<str>>,
     pub culprit_kernels: Vec<Arc<str>>,
     /// The configuration that was forced on that call, if one was.
@@ -48,7 +48,7 @@ pub struct Observation {
     /// The first of its groups with a wrong element.
     pub culprit_group: usize,
     pub other_culprits: Vec<Culprit>,
-    /// Only other algorithms than the library's first choice broke a clause as grave as the gravest.
+    /// Only other algorithms than the library's first choice broke a clause as grave as the most severe.
     pub first_choice_passed: bool,
     /// Where the wrong elements are, in the first output that has any.
     pub map: Option<Box<WrongMap>>,
@@ -94,7 +94,7 @@ impl Observation {
         }
     }
 
-    /// The point that shows its gravest breach again: with the same configuration, if that was one of many.
+    /// The point that shows its most severe breach again: with the same configuration, if that was one of many.
     pub fn failing_point(&self, point: &Point) -> Point {
         Point { algorithms: self.culprit.map_or(point.algorithms, Algorithms::Named), ..point.clone() }
     }

@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub struct PointRecord {
     pub id: String,
     pub verdict: Verdict,
-    /// The gravest clause broken, and any others.
+    /// The most severe clause broken, and any others.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub clause: Option<Clause>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -84,7 +84,7 @@ pub struct PointRecord {
     /// Microseconds spent in the worker, copies included. On a device it is only the time to queue the work.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub micros: u64,
-    /// A digest of the point as a case of its own. Only where lawful results can differ: where a
+    /// A digest of the point as a case of its own. Only where valid results can differ: where a
     /// bound judged, or it was timed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub definition: Option<String>,

@@ -54,7 +54,7 @@ impl Policy {
     /// Sets the verdict, and what any expectation or known fault has to say.
     fn judge(&self, point: &mut PointRecord) {
         point.verdict = match point.clause {
-            Some(gravest) if self.fails(gravest) => Verdict::Fail,
+            Some(worst) if self.fails(worst) => Verdict::Fail,
             Some(_) => Verdict::Warn,
             None if point.skip.is_some() => return point.verdict = Verdict::Skip,
             None => Verdict::Pass,
@@ -83,7 +83,7 @@ impl Policy {
         (point.verdict, point.expectation) = (verdict, note);
     }
 
-    /// The expectation that covers the gravest clause, provided that every clause that fails the point is covered by
+    /// The expectation that covers the most severe clause, provided that every clause that fails the point is covered by
     /// one.
     fn covering<'a>(&self, among: &[&'a Expectation], point: &PointRecord) -> Option<&'a Expectation> {
         let of_clause = |clause| among.iter().copied().find(|known| known.covers(point, clause));

@@ -60,8 +60,8 @@ impl Read for RecordReader {
 
 fn unpack(archive: File) -> io::Result<Vec<u8>> {
     /// More than a bundle may hold.
-    const MOST_UNPACKED: u64 = 1 << 30;
-    let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(archive).take(MOST_UNPACKED));
+    const MAX_UNPACKED: u64 = 1 << 30;
+    let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(archive).take(MAX_UNPACKED));
     for member in archive.entries()? {
         let (mut member, mut bytes) = (member?, Vec::new());
         if member.path()?.ends_with(PLAIN) {

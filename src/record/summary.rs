@@ -246,7 +246,7 @@ impl Summary {
                 (Shortfall::Incomplete, format!("it has {} of its {planned} points", counts.total()))
             }
             _ if self.ending.is_none() => (Shortfall::Incomplete, "it was killed, or is still going".into()),
-            _ if counts.ran() == 0 => (Shortfall::Environment, "no case ran".into()),
+            _ if counts.ran() == 0 && !self.is_part() => (Shortfall::Environment, "no case ran".into()),
             _ => return Vec::new(),
         };
         vec![RunProblem { kind, message }]

@@ -46,7 +46,7 @@ impl WorkloadShare {
     }
 }
 
-/// The gravest last.
+/// The most severe last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum CallResult {
     Skipped,

@@ -9,11 +9,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 /// Causes that do not fit a screen in full get one line each, up to this many.
-const MOST_IN_BRIEF: usize = 4;
+const MAX_IN_BRIEF: usize = 4;
 /// The heading, and the lines after the last cause.
 const LINES_AROUND: usize = 5;
 /// The names of kernels can be hundreds of letters long.
-const MOST_NAMED: usize = 3;
+const MAX_NAMED: usize = 3;
 
 /// The causes of a run's failures and warnings. A clean run has none, and is not read.
 pub fn causes_of(summary: &Summary, run: &Path) -> Result<Vec<Cause>, ReadError> {
@@ -85,8 +85,8 @@ impl Cause {
         if points == self.points {
             return Some(first.to_string());
         }
-        let others = all.len().checked_sub(MOST_NAMED).filter(|others| *others > 0);
-        let named = all.take(MOST_NAMED).map(|(name, points)| format!("{name} ({})", counted(points, "point")));
+        let others = all.len().checked_sub(MAX_NAMED).filter(|others| *others > 0);
+        let named = all.take(MAX_NAMED).map(|(name, points)| format!("{name} ({})", counted(points, "point")));
         Some(named.chain(others.map(|others| format!("and {others} more"))).collect::<Vec<_>>().join(", "))
     }
 
@@ -109,7 +109,7 @@ impl Cause {
 }
 
 fn explain(causes: &[Cause], summary: &Summary, run: &Path, lines: usize) -> String {
-    // Every target shows its gravest cause before any shows a second, and each effect before any is repeated.
+    // Every target shows its most severe cause before any shows a second, and each effect before any is repeated.
     let turn = |place: usize| {
         let own = &causes[place];
         let is_like = |other: &&Cause| other.target == own.target && other.describe_effect() == own.describe_effect();
@@ -120,14 +120,14 @@ fn explain(causes: &[Cause], summary: &Summary, run: &Path, lines: usize) -> Str
     let in_full = |place: usize| {
         let (cause, point) = (&causes[place], &causes[place].example);
         let (rerun, repro) = (rerun_command(summary, point), repro_command(run, summary, point));
-        let printed = point.output.iter().flat_map(|output| output.lines()).take(MOST_NAMED);
+        let printed = point.output.iter().flat_map(|output| output.lines()).take(MAX_NAMED);
         let printed: String = printed.map(|line| format!("\n  it printed: {line}")).collect();
         format!("\n{}{printed}\n  rerun: {rerun}\n  repro: {repro}\n", cause.explain())
     };
     let (mut shown, mut room) = (Vec::new(), lines.saturating_sub(LINES_AROUND));
     for (rank, &place) in places.iter().enumerate() {
         let text = in_full(place);
-        let in_brief = (places.len() - rank - 1).min(MOST_IN_BRIEF);
+        let in_brief = (places.len() - rank - 1).min(MAX_IN_BRIEF);
         // The first failure is shown whatever it takes.
         if text.lines().count() + in_brief > room && (rank > 0 || causes[place].is_warning()) {
             break;
@@ -144,7 +144,7 @@ fn explain(causes: &[Cause], summary: &Summary, run: &Path, lines: usize) -> Str
         let more = counted(hidden.len() as u64, if shown.is_empty() { "cause" } else { "more cause" });
         let _ =
             writeln!(text, "\nleft over: {points} in {more}; --verbose shows each in full, as does `gemm-cts report`");
-        hidden.iter().take(MOST_IN_BRIEF).for_each(|&place| _ = writeln!(text, "  {}", causes[place]));
+        hidden.iter().take(MAX_IN_BRIEF).for_each(|&place| _ = writeln!(text, "  {}", causes[place]));
     }
     let failures = || causes.iter().filter(|cause| !cause.is_warning());
     match failures().filter(|cause| cause.example.known_fault.is_some()).count() {

@@ -5,7 +5,7 @@ use crate::text::{counted, duration};
 use std::fmt;
 
 /// With more cases than this, the tables and the quiet cases are left out.
-const MOST_IN_FULL: usize = 10;
+const MAX_IN_FULL: usize = 10;
 /// A case whose time moves by less than this factor counts as quiet.
 const NOTABLE_TIME: f64 = 1.25;
 
@@ -141,7 +141,7 @@ fn table<const N: usize>(heads: [&str; N], rows: impl Iterator<Item = [String; N
 }
 
 pub fn describe_series(all: &[Series]) -> String {
-    let in_full = all.len() <= MOST_IN_FULL;
+    let in_full = all.len() <= MAX_IN_FULL;
     let describe = |series: &Series| {
         let table = in_full.then(|| [String::new()].into_iter().chain(series.table())).into_iter().flatten();
         let lines = series

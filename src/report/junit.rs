@@ -10,7 +10,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
 /// The cards that a failure names.
-const MOST_NAMED: usize = 20;
+const MAX_NAMED: usize = 20;
 
 /// junit-report writes bodies as CDATA without escaping their terminator.
 pub(super) fn body(text: &str) -> String {
@@ -112,7 +112,7 @@ fn failed_on(summary: &Summary, trial: &Trial) -> String {
     if summary.header.merged.is_empty() {
         return String::new();
     }
-    let named: Vec<_> = trial.failed_on.iter().take(MOST_NAMED).map(|card| card.to_string()).collect();
+    let named: Vec<_> = trial.failed_on.iter().take(MAX_NAMED).map(|card| card.to_string()).collect();
     let more = trial.failed_on.len() - named.len();
     format!("on {}{}\n", named.join(", "), if more > 0 { format!(" and {more} more") } else { String::new() })
 }

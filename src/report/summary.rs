@@ -36,7 +36,7 @@ struct Document<'a> {
     problems: Vec<RunProblem>,
     /// How the cards of a merged run differ.
     comparisons: Vec<&'a CardComparison>,
-    /// One line for each cause of the failures and warnings. Null if none were sought.
+    /// One line for each cause of the failures and warnings. Null if none were looked for.
     causes: Option<Vec<String>>,
 }
 

@@ -69,15 +69,16 @@ pub fn verdict_line(summary: &Summary) -> String {
         Outcome::Environment => format!("no verdict: {}", why_no_verdict(summary)),
         Outcome::Incomplete => "no verdict: the run is incomplete".into(),
         Outcome::Conforms => {
-            let asides = [(Verdict::Warn, "warnings"), (Verdict::Known, "known failures"), (Verdict::Skip, "skipped")];
-            let asides = asides
-                .iter()
-                .filter(|(verdict, _)| counts[*verdict] > 0)
-                .map(|(verdict, name)| format!(", {} {name}", counts[*verdict]));
+            let asides = [
+                (Verdict::Warn, counted(counts[Verdict::Warn], "warning")),
+                (Verdict::Known, counted(counts[Verdict::Known], "known failure")),
+                (Verdict::Skip, format!("{} skipped", counts[Verdict::Skip])),
+            ];
+            let asides = asides.iter().filter(|(verdict, _)| counts[*verdict] > 0).map(|(_, text)| format!(", {text}"));
             let opening = match counts[Verdict::Pass] {
                 0 => "no findings, but no point passed".into(),
-                passed if summary.ran_out_of_time() => format!("no findings: {passed} points passed"),
-                passed => format!("conforms: {passed} points passed"),
+                passed if summary.ran_out_of_time() => format!("no findings: {} passed", counted(passed, "point")),
+                passed => format!("conforms: {} passed", counted(passed, "point")),
             };
             let devices = untested_devices(summary).map(|words| format!("; {words}")).unwrap_or_default();
             opening + &asides.collect::<String>() + &counts.skips_by_kind() + &devices
@@ -101,7 +102,7 @@ pub fn next_step(summary: &Summary, run: &Path) -> Option<String> {
             path_word(run)
         )),
         Outcome::Conforms if failed_in.is_some() && summary.counts(None)[Verdict::Skip] > 0 => {
-            Some("see in junit.xml why points were skipped, since those are not shown to be mended".into())
+            Some("see in junit.xml why points were skipped, since a skip does not show that a failure is fixed".into())
         }
         Outcome::Conforms if failed_in.is_some() => Some("run the whole suite again, in case the change broke something else".into()),
         Outcome::Conforms if matches!(&suites[..], [only] if only.origin == "smoke") => {
@@ -131,7 +132,7 @@ pub fn untested_devices(summary: &Summary) -> Option<String> {
 }
 
 /// The first sentence of the first problem with the environment. Each problem is also printed in full.
-fn why_no_verdict(summary: &Summary) -> &str {
+pub(super) fn why_no_verdict(summary: &Summary) -> &str {
     let problem = summary.problems.iter().find(|problem| problem.kind == Shortfall::Environment);
     let line = problem.and_then(|problem| problem.message.lines().next()).unwrap_or("no point ran");
     line.split_once(". ").map_or(line, |(sentence, _)| sentence)

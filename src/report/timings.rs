@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 /// More would scroll the verdict away. The record has them all.
-const MOST_ROWS: usize = 200;
+const MAX_ROWS: usize = 200;
 
 /// `None` if the run has no timings, or cannot be read back.
 pub fn timing_table(run: &Path) -> Option<String> {
@@ -14,7 +14,7 @@ pub fn timing_table(run: &Path) -> Option<String> {
         let Line::Point(point) = line else { return };
         let Some(timing) = point.timing else { return };
         rows += 1;
-        if rows > MOST_ROWS {
+        if rows > MAX_ROWS {
             return;
         }
         if target.replace(point.target.clone()).as_ref() != Some(&point.target) {
@@ -24,8 +24,8 @@ pub fn timing_table(run: &Path) -> Option<String> {
         let _ = writeln!(text, "{:>12.2} {spread:>6.1}% {:>9.3}  {}", timing.median, timing.tflops, point.id);
     })
     .ok()?;
-    if rows > MOST_ROWS {
-        let _ = writeln!(text, "and {} more in the record", rows - MOST_ROWS);
+    if rows > MAX_ROWS {
+        let _ = writeln!(text, "and {} more in the record", rows - MAX_ROWS);
     }
     (rows > 0).then_some(text)
 }

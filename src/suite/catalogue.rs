@@ -11,7 +11,7 @@ static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/suites");
 pub enum LoadError {
     #[error(transparent)]
     File(#[from] Diagnostic),
-    #[error("`{name}` is no file, folder or built-in suite; {hint}")]
+    #[error("`{name}` is not a file, a folder or a built-in suite; {hint}")]
     Unknown { name: String, hint: String },
     #[error("cannot read the folder {}: {source}", .path.display())]
     Folder { path: PathBuf, source: std::io::Error },

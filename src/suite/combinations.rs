@@ -69,7 +69,7 @@ pub fn check(point: &Point) -> Result<(), ValidationError> {
     }
     let is_small = |_: &Problem, group: &Group| group.alpha.magnitude().max(group.beta.magnitude()) <= 1024.0;
     let surely_fits = kind == Some(Exact) && all(is_small) && !problem.aliased;
-    if signature.c.is_integer() && !surely_fits && !Round::new(point, 0, 0).fits_its_integers() {
+    if signature.c.is_integer() && !surely_fits && !Round::all(point, Round::fits_its_integers) {
         return invalid(
             &["alpha", "beta", "data"],
             "the sums could overflow 32 bits, and no library specifies what happens then",

@@ -8,7 +8,7 @@ use crate::oracle::Round;
 
 pub fn check(point @ Point { problem, conditions, .. }: &Point) -> Result<(), ValidationError> {
     let Conditions { context, sub_batch, .. } = *conditions;
-    let rounds_nothing = || point.data == Data::Generated(DataKind::Exact) && Round::are_all_exact(point);
+    let rounds_nothing = || point.data == Data::Generated(DataKind::Exact) && Round::all(point, Round::is_always_exact);
     let is_single = problem.batching == Batching::Single;
     let is_small = || problem.groups.iter().any(|group| group.m.min(group.n).min(group.k) < 2);
     let is_called_twice = conditions.is_rehearsed(problem) || context == CallContext::AfterFork;

@@ -4,7 +4,7 @@ use super::error::ValueError;
 use crate::yaml::{Diagnostic, Document, Path, Value, suggest};
 
 /// An unknown key ends the reading, and no mapping has this many known ones.
-const MOST_KEYS: usize = 100;
+const MAX_KEYS: usize = 100;
 
 /// A mistake, and its place in the file.
 pub struct LocatedError(pub Path, pub ValueError);
@@ -28,7 +28,7 @@ pub fn entries<'a>(path: &Path, value: &'a Value) -> Result<Vec<(String, Path, &
     for (written, value) in value.as_mapping().ok_or_else(no_mapping)? {
         let written = written.as_str().unwrap_or_default();
         let key = written.trim().to_ascii_lowercase().replace('-', "_");
-        if found.iter().take(MOST_KEYS).any(|(earlier, ..)| *earlier == key) {
+        if found.iter().take(MAX_KEYS).any(|(earlier, ..)| *earlier == key) {
             return Err(LocatedError(path.key(written), ValueError::RepeatedKey(key)));
         }
         found.push((key, path.key(written), value));

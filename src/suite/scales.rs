@@ -102,7 +102,6 @@ pub fn check(point: &Point) -> Result<(), ValidationError> {
     let (problem, signature) = (&point.problem, point.problem.signature);
     let kind = point.data.kind();
     let has_zero_points = problem.scaling.is_some_and(|scaling| scaling.zero_points);
-    let round = || Round::new(point, 0, 0);
     let is_unusual = problem.is_quantised() || problem.has_aux_amax_or_fp8_output();
     match kind {
         _ if !is_unusual => Ok(()),
@@ -129,7 +128,7 @@ pub fn check(point: &Point) -> Result<(), ValidationError> {
             invalid(&["data"], "with these types, spread data needs a `scaling` that gives both inputs scales")
         }
         _ if has_zero_points
-            && !(matches!(kind, Some(Exact | Mantissa | Accumulator)) && round().is_always_exact()) =>
+            && !(matches!(kind, Some(Exact | Mantissa | Accumulator)) && Round::all(point, Round::is_always_exact)) =>
         {
             invalid(
                 &["data", "alpha", "beta", "zero_points"],
@@ -143,7 +142,7 @@ pub fn check(point: &Point) -> Result<(), ValidationError> {
             &["aux"],
             "the auxiliary output is the argument of an activation, so it needs an `epilogue` that has one",
         ),
-        None if problem.has_aux_amax_or_fp8_output() && !round().is_finite() => {
+        None if problem.has_aux_amax_or_fp8_output() && !Round::all(point, Round::is_finite) => {
             invalid(&["data"], "`aux`, `amax` and FP8 outputs need data that cannot overflow")
         }
         _ if !signature.c.is_fp8() => Ok(()),
@@ -151,7 +150,7 @@ pub fn check(point: &Point) -> Result<(), ValidationError> {
             invalid(&["output"], "an FP8 output cannot be in place, since its C is bf16")
         }
         Some(kind) if kind != Exact => invalid(&["data"], "an FP8 output needs exact or given data"),
-        _ if !round().fits_its_narrow_output() => invalid(
+        _ if !Round::all(point, Round::fits_its_narrow_output) => invalid(
             &["scale_d", "alpha", "beta", "type"],
             format!("the results could exceed the range of {}, and libraries differ in what happens then", signature.c),
         ),

@@ -130,7 +130,7 @@ fn mistakes_are_named_before_anything_is_built() {
         ("cutlass --headers absent", 2, "--headers absent: No such file"),
         ("cutlass --headers kit", 2, "there is no cutlass/gemm/kernel/default_gemm_grouped.h under"),
         ("cutlass --headers hygon", 2, "it holds hytlass, which `gemm-cts adapter hytlass` builds"),
-        ("cutlass --headers nvidia --arch gfx928", 2, "`gfx928` is no architecture for cutlass; one is sm_90"),
+        ("cutlass --headers nvidia --arch gfx928", 2, "`gfx928` is not an architecture for cutlass; one is sm_90"),
         ("hytlass --headers hygon --arch sm_90", 2, "one is gfx928"),
         ("cutlass --headers nvidia --out script/lib.so", 2, "cannot write script"),
         ("cutlass --headers nvidia --compiler no-such-nvcc", 3, "--compiler no-such-nvcc is not on the path"),

@@ -175,7 +175,7 @@ fn bad_usage_is_refused_before_anything_runs() {
     for (arguments, why) in [
         (certify("quadruple", &[]), "this gemm-cts has batched-1, block-fp8-1"),
         (certify("single", &["--sign", "absent"]), "cannot read the key file absent"),
-        (certify("single", &["--sign", "note.txt"]), "note.txt is no SSH key"),
+        (certify("single", &["--sign", "note.txt"]), "note.txt is not an SSH key"),
         (certify("single", &["--filter", "tiny"]), "--filter"),
     ] {
         sandbox.gemm_cts(arguments).finish().exits(2).says(why);

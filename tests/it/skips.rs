@@ -99,5 +99,5 @@ fn a_run_in_which_nothing_passed_does_not_say_that_it_conforms() {
     let sandbox = Sandbox::new();
     let suite = sandbox.suite("cases: [{name: c, type: f32, shape: 7x5x3}]");
     let run = sandbox.gemm_cts(["run", suite]).mutant("h-rounding").finish();
-    assert!(!run.exits(0).says("no point passed, 1 warnings").stdout.contains("conforms"));
+    assert!(!run.exits(0).says("no point passed, 1 warning").stdout.contains("conforms"));
 }

@@ -11,7 +11,9 @@ fn a_share_that_passed_exits_0_and_is_never_shown_as_the_whole() {
     let sandbox = Sandbox::new();
     let run = sandbox.gemm_cts(["run", sandbox.suite(LONG), "--for", "1ms", "--out", "part"]).troubled("slow").finish();
     let done = run.exits(0).passed();
-    run.says(&format!("no findings: {done} points passed; --for 0.001s covered ")).says(&format!("({done} of 1000)"));
+    run.says(&format!("no findings: {done} point"))
+        .says(" passed; --for 0.001s covered ")
+        .says(&format!("({done} of 1000)"));
     assert!((1..100).contains(&done) && !run.junit().contains("<error"), "{run}");
 
     sandbox.gemm_cts(["diff", "part", "part"]).finish().exits(4).says("only a share");

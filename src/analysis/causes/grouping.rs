@@ -19,7 +19,7 @@ const CONTRAST_SAMPLE: usize = 8192;
 /// The first round also takes this many from each case, since the small cases hold the rare calls.
 const CASE_SAMPLE: usize = 24;
 const MEMBER_SAMPLE: usize = 4096;
-const MOST_TRIES: usize = 4;
+const MAX_TRIES: usize = 4;
 /// The bits of a key that number the rows of one point.
 const ROWS_OF_A_POINT: u64 = 0xff;
 
@@ -96,7 +96,7 @@ impl<P: Clone + Ord + Send + Sync, K: Clone + Ord + Send + Sync, T: Accumulator>
             let all = &mut samples.contrasts.entry(pool).or_default().0;
             all.extend(sample.0.into_iter().take((4 * CONTRAST_SAMPLE).saturating_sub(all.len())));
         }
-        for _ in 0..MOST_TRIES {
+        for _ in 0..MAX_TRIES {
             let learnt = samples.learn(&grouping.encoder);
             if learnt == rules {
                 break;

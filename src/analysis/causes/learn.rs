@@ -11,12 +11,12 @@ use super::table::{RowSet, Table};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-const MOST_RULES: usize = 12;
-const MOST_DATA_NAMED: usize = 3;
+const MAX_RULES: usize = 12;
+const MAX_DATA_NAMED: usize = 3;
 /// The cost of reporting one more cause, in the units of [`Conjunction::length`].
 const RULE_LENGTH: f64 = 20.0;
 /// One rule stands for two if it explains this share of what they do.
-const MOST_EXPLAINED: f64 = 0.7;
+const MAX_EXPLAINED: f64 = 0.7;
 
 /// A rule, with the failures that it was learnt on and the passing points that it lets in.
 struct Cover {
@@ -28,8 +28,8 @@ struct Cover {
 /// A point belongs to the first rule that takes it. The last takes all.
 pub fn learn(table: &Table) -> Vec<Rule> {
     let (mut rest, mut covers) = (table.all.failing.clone(), Vec::<Cover>::new());
-    for _ in 0..3 * MOST_RULES {
-        let Some(failing) = plainest(table, &rest).filter(|_| covers.len() < MOST_RULES) else { break };
+    for _ in 0..3 * MAX_RULES {
+        let Some(failing) = plainest(table, &rest).filter(|_| covers.len() < MAX_RULES) else { break };
         let mut cover = Cover::new(table, failing, search::find);
         while let Some((index, both)) =
             covers.iter().enumerate().find_map(|(index, other)| Some((index, other.merged(table, &cover)?)))
@@ -72,7 +72,7 @@ fn on_their_data(table: &Table, rows: &[u32]) -> (usize, Option<RowCondition>) {
 /// Data is worth a condition only if the fault does not show on the data of most points that meet the rule.
 fn naming_data(table: &Table, rule: &Rule, taken: &[u32]) -> Option<RowCondition> {
     let (kinds, condition) = on_their_data(table, taken);
-    let condition = condition.filter(|_| kinds <= MOST_DATA_NAMED)?;
+    let condition = condition.filter(|_| kinds <= MAX_DATA_NAMED)?;
     let all = table.select(&table.all.with_failing(taken.into()), &rule.conditions);
     let on_it = table.select(&all, std::slice::from_ref(&condition));
     (all.count().passing > 2 * on_it.count().passing + taken.len()).then_some(condition)
@@ -117,7 +117,7 @@ impl Cover {
         let is_ragged = !(self.found.is_convincing() && other.found.is_convincing());
         let saved = self.found.length() + other.found.length() + RULE_LENGTH - both.found.length();
         let is_shorter =
-            is_ragged && (saved > 0.0 || (both.is_sharp() && together >= MOST_EXPLAINED * (first + second)));
+            is_ragged && (saved > 0.0 || (both.is_sharp() && together >= MAX_EXPLAINED * (first + second)));
         let is_as_sharp = both.is_sharp() && both.found.points.passing.iter().all(was_in);
         let may_join = self.vagueness().map(|it| it.0) == other.vagueness().map(|it| it.0);
         (may_join && (is_as_sharp || (is_shorter && !self.symptoms.is_disjoint(&other.symptoms)))).then_some(both)

@@ -145,7 +145,7 @@ impl fmt::Display for Cause {
 }
 
 pub struct Causes {
-    /// The gravest first, and then the largest. Each point is in exactly one.
+    /// The most severe first, and then the largest. Each point is in exactly one.
     pub all: Vec<Cause>,
     verdicts: Vec<Verdict>,
     encoder: FeatureEncoder,

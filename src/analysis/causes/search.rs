@@ -4,7 +4,7 @@ use super::encoder::View;
 use super::rule::{RowCondition, Test};
 use super::table::{Candidate, Count, RowSet, Table};
 
-const MOST_CONDITIONS: usize = 6;
+const MAX_CONDITIONS: usize = 6;
 /// A log-likelihood that chance does not reach, however many conditions are tried.
 const CONVINCING: f64 = 12.0;
 
@@ -70,7 +70,7 @@ fn best_view(table: &Table, find: impl Fn(Search) -> Conjunction, worth: impl Fn
 impl Search<'_> {
     /// Gives up failing points only when nothing that they all share helps any more.
     fn narrow(&self, mut points: RowSet) -> RowSet {
-        for _ in 0..3 * MOST_CONDITIONS {
+        for _ in 0..3 * MAX_CONDITIONS {
             let (mut candidates, before) = (self.table.candidates(&points, self.view), points.count());
             // A list of names may join two faults. Their rules are merged later if they are one.
             candidates.retain(|each| !matches!(&each.condition.test, Test::Among(values) if values.len() > 1));
@@ -90,7 +90,7 @@ impl Search<'_> {
         let select = |chosen: &[(RowCondition, f64)]| {
             self.table.select(&start, &chosen.iter().map(|(each, _)| each.clone()).collect::<Vec<_>>())
         };
-        while chosen.len() < MOST_CONDITIONS {
+        while chosen.len() < MAX_CONDITIONS {
             let (candidates, before) = (self.table.candidates(&points, self.view), points.count());
             let Some(best) = self.best(&candidates, before, |after| is_shared(before, after)) else { break };
             // A few failures share many things by chance. So a weak condition must finish a short rule.

@@ -12,7 +12,7 @@ const WIDEST_TILE: u64 = 256;
 /// With fewer failing sizes than this, only the usual residues are tried.
 const MANY_SIZES: usize = 6;
 /// The most values that a condition lists.
-const MOST_AMONG: usize = 4;
+const MAX_AMONG: usize = 4;
 
 /// Some of a table's rows.
 #[derive(Clone)]
@@ -191,7 +191,7 @@ fn sets(histogram: &Histogram, may_exclude: impl Fn(u64) -> bool, mut offer: imp
         }
     }
     let failing: Vec<_> = histogram.iter().copied().filter(|(_, count)| count.failing > 0).collect();
-    if (2..=MOST_AMONG).contains(&failing.len()) {
+    if (2..=MAX_AMONG).contains(&failing.len()) {
         offer(Test::Among(failing.iter().map(|&(value, _)| value).collect()), total(&failing));
     }
 }

@@ -30,8 +30,8 @@ pub fn suspects(run: &Summary, is_own: impl Fn(&str) -> bool) -> Suspects {
             Agreement::Agree | Agreement::LibraryFault | Agreement::FewerPoints | Agreement::EarlierFailure => continue,
         };
         for card in &found.cards {
-            let gravest = suspects.entry(identity(card, true, &found.label)).or_insert(class);
-            *gravest = class.min(*gravest);
+            let worst = suspects.entry(identity(card, true, &found.label)).or_insert(class);
+            *worst = class.min(*worst);
         }
     }
     suspects

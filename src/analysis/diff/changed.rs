@@ -141,7 +141,7 @@ impl ChangedPoint<'_> {
         let mut lines = Vec::new();
         match (class, other) {
             (Class::OddCard | Class::NoLongerRepeatable, _) if self.finding.dissents => {
-                lines.push("its output is lawful, but other cards give other bits".into());
+                lines.push("its output is within tolerance, but its bits differ from those of other cards".into());
             }
             (
                 Class::NewlyFailing
@@ -154,7 +154,7 @@ impl ChangedPoint<'_> {
                 lines.extend(self.point.reason.iter().chain(&self.point.expectation).cloned());
                 lines.extend(self.point.culprit_kernel_list().map(|kernels| format!("kernel: {kernels}")));
                 let before =
-                    other.and_then(|(old, _)| old.clauses.gravest()).filter(|old| Some(*old) != self.point.clause);
+                    other.and_then(|(old, _)| old.clauses.worst()).filter(|old| Some(*old) != self.point.clause);
                 lines.extend(before.map(|clause| format!("it broke `{clause}` before")));
                 lines.extend(other.and_then(|(old, _)| match self.finding.remark? {
                     Remark::Worse(Worsening::MoreElements) => {

@@ -14,7 +14,7 @@ pub struct KernelChoices<'a> {
 
 fn fault<'a>(point: &CompactPoint, run: &'a CompactRun) -> Option<(&'a str, Clause)> {
     let [_, kernels] = point.candidate?;
-    Some(run.string(kernels)).filter(|kernels| !kernels.is_empty()).zip(point.clauses.musts().gravest())
+    Some(run.string(kernels)).filter(|kernels| !kernels.is_empty()).zip(point.clauses.musts().worst())
 }
 
 fn case<'a>(point: &CompactPoint, run: &'a CompactRun) -> Option<&'a str> {

@@ -3,7 +3,7 @@
 use crate::gemm::{Named, named_enum};
 
 named_enum! {
-    /// The gravest first.
+    /// The most severe first.
     pub enum Class("class") {
         NewlyFailing = "newly-failing",
         FailingWorse = "failing-worse",

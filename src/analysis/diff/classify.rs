@@ -81,7 +81,7 @@ impl Classifier {
 
     /// For a point that ran, and did not in the old run. `class` is its own if it does not fail.
     pub fn arrival(self, new: &CompactPoint, class: Class, remark: Remark) -> PointFinding {
-        let mut finding = PointFinding { clause: self.failing(new.clauses).gravest(), ..PointFinding::default() };
+        let mut finding = PointFinding { clause: self.failing(new.clauses).worst(), ..PointFinding::default() };
         finding.remark = finding.clause.map(|_| remark);
         finding.test(Class::NewlyFailing, finding.clause.is_some());
         finding.test(class, finding.clause.is_none());
@@ -157,7 +157,7 @@ impl Classifier {
         };
         if let Some((class, clauses)) = found {
             finding.test(class, true);
-            finding.clause = clauses.gravest();
+            finding.clause = clauses.worst();
         }
         if finding.classes.has(Class::NewlyFailing) {
             finding.remark = failed.any().then_some(Remark::NewWay).or(other_data);

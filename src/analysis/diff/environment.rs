@@ -8,7 +8,7 @@ use std::fmt;
 
 const BANNER: &str = "library banner";
 /// The values of one fact that are spelled out, where a fleet's cards have many.
-const MOST_VALUES: usize = 4;
+const MAX_VALUES: usize = 4;
 
 type Facts = Vec<(String, String)>;
 
@@ -112,11 +112,11 @@ fn changes(old: &Facts, new: &Facts) -> Vec<EnvironmentChange> {
         facts.iter().filter(|fact| fact.0 == what).map(|fact| fact.1.as_str()).collect()
     }
     let join = |values: BTreeSet<&str>| {
-        let shown = values.iter().copied().take(MOST_VALUES).collect::<Vec<_>>().join(", ");
+        let shown = values.iter().copied().take(MAX_VALUES).collect::<Vec<_>>().join(", ");
         match values.len() {
             0 => None,
-            1..=MOST_VALUES => Some(shown),
-            count => Some(format!("{shown} and {} more", count - MOST_VALUES)),
+            1..=MAX_VALUES => Some(shown),
+            count => Some(format!("{shown} and {} more", count - MAX_VALUES)),
         }
     };
     let mut seen = BTreeSet::new();

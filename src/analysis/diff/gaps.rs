@@ -97,7 +97,7 @@ impl Diff {
             return vec!["no point ran in both runs".into()];
         }
         let tried = |class| self.pairs().any(|(.., finding)| finding.tried.has(class));
-        // An exact result has one lawful value, so only data that rounds can give other bits and pass.
+        // An exact result has one valid value, so only data that rounds can give other bits and pass.
         let tried_on_real_data =
             |class| ran_in_both().any(|(_, new, finding)| finding.tried.has(class) && !new.error.is_nan());
         let mut kinds = self.new.summary.comparisons.iter().map(|found| found.kind);

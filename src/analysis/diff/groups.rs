@@ -110,7 +110,7 @@ pub fn find(diff: &Diff) -> Result<Vec<Vec<Group>>, ReadError> {
     Ok(all)
 }
 
-/// An exact result has only one lawful value, so its staying the same says nothing of a cause.
+/// An exact result has only one valid value, so its staying the same says nothing of a cause.
 fn is_contrast(changed: &ChangedPoint, class: Class) -> bool {
     changed.finding.tried.has(class) && (class != Class::BitsChanged || changed.point.error.is_some())
 }

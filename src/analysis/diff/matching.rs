@@ -200,7 +200,7 @@ impl Matcher<'_> {
             }
             None if stem.olds.iter().any(was_planned) => gained(),
             None if stem.choices.failed_before(new.compact, self.new) => {
-                let mut finding = PointFinding { clause: new.compact.clauses.gravest(), ..PointFinding::default() };
+                let mut finding = PointFinding { clause: new.compact.clauses.worst(), ..PointFinding::default() };
                 finding.test(Class::StillFailing, true);
                 finding
             }

@@ -8,7 +8,7 @@ use crate::text::counted;
 /// With fewer terms or outputs than this, the largest error says little.
 const LEAST_SIZE: usize = 16;
 /// Inputs that keep more bits than this are not told from a few roundings too many.
-const MOST_BITS: u8 = 18;
+const MAX_BITS: u8 = 18;
 
 /// About how many significant bits the inputs would have to keep, to err as this point does.
 pub fn bits_kept(point: &PointRecord) -> Option<u8> {
@@ -33,7 +33,7 @@ pub fn bits_kept(point: &PointRecord) -> Option<u8> {
         }
         _ => return None,
     };
-    Some(-roundoff.log2().round()).filter(|bits| (4.0..=MOST_BITS.into()).contains(bits)).map(|bits| bits as u8)
+    Some(-roundoff.log2().round()).filter(|bits| (4.0..=MAX_BITS.into()).contains(bits)).map(|bits| bits as u8)
 }
 
 /// The points whose f32 inputs were whole in the old run, and look narrowed in the new one.

@@ -140,7 +140,7 @@ impl<'a> Writer<'a> {
             row,
             target.row,
             point.verdict == Verdict::Skip,
-            if clauses.is_corruption() { Some(CORRUPTION) } else { clauses.gravest().map(Named::name) },
+            if clauses.is_corruption() { Some(CORRUPTION) } else { clauses.worst().map(Named::name) },
             point.reason.as_ref().filter(|_| clauses.any()),
             problem as i64,
             self.data ^ i64::from(point.digest_version.unwrap_or(0)),

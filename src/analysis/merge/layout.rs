@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 /// The missing shards that a message lists.
-const MOST_LISTED: usize = 20;
+const MAX_LISTED: usize = 20;
 
 #[derive(Default)]
 pub struct MergedTargets {
@@ -105,8 +105,8 @@ impl StackGroup<'_> {
     fn missing(&self, all: &[Self]) -> Option<RunProblem> {
         let (own, count) = (&self.first.record, self.count);
         let missing: Vec<_> = (1..=count).filter(|index| !self.by_shard.contains_key(index)).collect();
-        let mut listed: Vec<_> = missing.iter().take(MOST_LISTED).map(|index| format!("{index}/{count}")).collect();
-        listed.extend((missing.len() > MOST_LISTED).then(|| format!("and {} more", missing.len() - MOST_LISTED)));
+        let mut listed: Vec<_> = missing.iter().take(MAX_LISTED).map(|index| format!("{index}/{count}")).collect();
+        listed.extend((missing.len() > MAX_LISTED).then(|| format!("and {} more", missing.len() - MAX_LISTED)));
         let mut message = match &listed[..] {
             [] => return self.miscounted(),
             [one] => format!("{}: shard {one} is missing", own.label()),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::str::FromStr;
 
-const MOST_NODES: usize = 1_000_000;
+const MAX_NODES: usize = 1_000_000;
 
 #[derive(Clone, Debug)]
 pub struct NodeList(pub Vec<String>);
@@ -42,7 +42,7 @@ fn expand(start: &str, rest: &str, names: &mut Vec<String>) -> Result<(), &'stat
         names.push(format!("{start}{rest}"));
         return match () {
             () if rest.contains(']') => Err(MALFORMED),
-            () if names.len() > MOST_NODES => Err("makes more than a million names"),
+            () if names.len() > MAX_NODES => Err("makes more than a million names"),
             () => Ok(()),
         };
     };

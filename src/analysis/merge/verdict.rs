@@ -8,7 +8,7 @@ const CARDS_FOR_A_BAD_ONE: usize = 50;
 /// Where the library varies, a card must dissent this many times as often as the median card, plus one.
 const STANDS_OUT: u64 = 8;
 /// The cards that a message names.
-const MOST_NAMED: usize = 4;
+const MAX_NAMED: usize = 4;
 
 /// One card's result at one point.
 pub struct CardResult<'a> {
@@ -123,7 +123,7 @@ impl Peers {
                 wrong.get(&card).map(|places| format!("it is wrong where they are right {places}")),
                 other_bits
                     .get(&card)
-                    .map(|places| format!("its output is lawful but has other bits than theirs {places}")),
+                    .map(|places| format!("its output is within tolerance, but its bits differ from theirs {places}")),
             ];
             let how = how.into_iter().flatten().collect::<Vec<_>>().join("; ");
             let message =
@@ -147,14 +147,15 @@ impl Peers {
         }
         if let Some((points, cards)) = self.outputs.unexplained(&other_bits) {
             let message = format!(
-                "lawful outputs vary on {} of {count} devices ({}) {}; the library does not seem repeatable, so no card is blamed for that",
+                "outputs vary within tolerance on {} of {count} devices ({}) {}; the library does not seem repeatable, so no card is blamed for that",
                 cards.len(),
                 self.name(&cards),
                 points.describe()
             );
             add(Agreement::NotRepeatable, strict, &cards, message);
         }
-        for (disputes, how) in [(&self.verdicts, "on the verdict"), (&self.outputs, "in lawful bits")] {
+        for (disputes, how) in [(&self.verdicts, "on the verdict"), (&self.outputs, "on the bits of a correct output")]
+        {
             if let Some(ties) = disputes.ties.found() {
                 let message = format!(
                     "{} disagree {how} {}, and there is no majority; a third device would tell a bad card from a library that is not repeatable",
@@ -178,8 +179,8 @@ impl Peers {
     }
 
     fn name(&self, cards: &BTreeSet<usize>) -> String {
-        let mut names: Vec<_> = cards.iter().take(MOST_NAMED).map(|&card| self.cards[card].to_string()).collect();
-        names.extend((cards.len() > MOST_NAMED).then(|| format!("{} more", cards.len() - MOST_NAMED)));
+        let mut names: Vec<_> = cards.iter().take(MAX_NAMED).map(|&card| self.cards[card].to_string()).collect();
+        names.extend((cards.len() > MAX_NAMED).then(|| format!("{} more", cards.len() - MAX_NAMED)));
         match names.split_last() {
             Some((last, others @ [_, ..])) => format!("{} and {last}", others.join(", ")),
             _ => names.concat(),

@@ -13,7 +13,7 @@ use crate::vendor::Capabilities;
 use std::sync::Mutex;
 
 /// A request ends once its tensors have this many bytes. A call that has more is left to its own diagnosis.
-const MOST_BYTES: usize = 16 << 20;
+const MAX_BYTES: usize = 16 << 20;
 
 /// A script whose calls have been made.
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ impl AlphaZeroCheck<'_> {
         self.script.staged[call.round].problem.groups.iter().any(|group| group.alpha.is_zero())
             && self.script.nonce(call).is_none()
             && call.concurrent_group.is_none()
-            && self.bytes(call) <= MOST_BYTES
+            && self.bytes(call) <= MAX_BYTES
     }
 
     fn bytes(self, call: &CallRequest) -> usize {
@@ -44,7 +44,7 @@ impl AlphaZeroCheck<'_> {
             let mut bytes = 0;
             let fits = |call: &&CallRequest| {
                 bytes += 2 * self.bytes(call);
-                bytes <= MOST_BYTES
+                bytes <= MAX_BYTES
             };
             let some;
             (some, calls) = calls.split_at(calls.iter().take_while(fits).count().max(1));

@@ -83,11 +83,10 @@ impl<'a> Plan<'a> {
     /// The points that fall to a shard. Targets with the same entry points get the same.
     pub fn share(&self, capabilities: &Capabilities, shard: Option<Shard>) -> Self {
         let Some(shard) = shard else { return self.clone() };
-        let on_device = capabilities.profile.is_on_device();
         let sizes = || self.cases.iter().map(|(case, _)| case.points() as usize);
         let mut costs = Vec::new();
         for (case, size) in sizes().enumerate() {
-            let cost = |index| Some(shard::cost(&self.point(capabilities, case, index as u64)?, on_device));
+            let cost = |index| Some(shard::cost(&self.point(capabilities, case, index as u64)?, &capabilities.profile));
             costs.par_extend((0..size).into_par_iter().with_min_len(1024).map(cost));
         }
         let mut own = shard::deal(&costs, shard).into_iter();
@@ -241,8 +240,7 @@ impl<'a> Plan<'a> {
                 .with_min_len(4096)
                 .filter_map(|index| self.point(capabilities, case_index, index as u64));
             let count = |mut counts: PointCounts, planned: Planned| {
-                let cost =
-                    shard::cost(&planned, capabilities.profile.is_on_device()) as f64 / planned.routes().count() as f64;
+                let cost = shard::cost(&planned, &capabilities.profile) as f64 / planned.routes().count() as f64;
                 planned.routes().for_each(|route| add(&mut counts, route, (1, cost)));
                 counts
             };

@@ -4,13 +4,14 @@ use super::Planned;
 use crate::gemm::{Data, DataKind};
 use crate::oracle::Round;
 use crate::record::Shard;
+use crate::vendor::Profile;
 use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 /// Very roughly, in nanoseconds. It depends on the point and its routes and never on the machine,
 /// or nodes would disagree on the split.
-pub fn cost(planned: &Planned, on_device: bool) -> u64 {
+pub fn cost(planned: &Planned, profile: &Profile) -> u64 {
     let (point, routes) = (&planned.job.point, planned.job.routes.len());
     if routes == 0 {
         return 1000;
@@ -18,7 +19,10 @@ pub fn cost(planned: &Planned, on_device: bool) -> u64 {
     let rounds = (Round::count(point) * point.callers) as f64;
     let calls = rounds * (point.repeat * routes * point.guard.sides().len()) as f64;
     let volume = point.problem.volume();
-    let library = calls * (5000.0 + volume / if on_device { 10_000.0 } else { 30.0 });
+    let arithmetic = volume / if profile.is_on_device() { 10_000.0 } else { 30.0 };
+    // An interpreter may loop over the tiles of a long side, even if the product is empty.
+    let looping = if profile.is_interpreted() { 100.0 * point.problem.sum_of_sides() } else { 0.0 };
+    let library = calls * (5000.0 + arithmetic + looping);
     // Exact products are checked by projections, and the others by a product in a wider type.
     let reference = if point.data == Data::Generated(DataKind::Exact) { 0.0 } else { rounds * volume / 10.0 };
     (library + reference + planned.job.bytes()) as u64

@@ -27,7 +27,7 @@ pub fn points<'a>(plan: &'a Plan, capabilities: &'a Capabilities) -> impl Iterat
         let count = plan.case(case).0.points();
         let planned = (0..count).filter_map(move |place| plan.point(capabilities, case, shuffle(place, count, 0)));
         let mut points = planned.map(|planned| {
-            let cost = shard::cost(&planned, profile.is_on_device());
+            let cost = shard::cost(&planned, profile);
             (planned, cost)
         });
         Queue { next: points.next(), points: Box::new(points), credit: 0 }

@@ -11,9 +11,9 @@ use libtest_mimic::{Arguments, ColorSetting, FormatSetting, Trial};
 use std::sync::Arc;
 
 /// A run with more trials than this shows each library as one, so that its result fits a screen.
-const MOST_APART: usize = 6;
+const MAX_APART: usize = 6;
 /// In a test with more trials than this, each is shown as one character.
-const MOST_LISTED: usize = 300;
+const MAX_LISTED: usize = 300;
 /// libtest-mimic's own lines before and after the trials, with the headings of any failures.
 const LINES_AROUND: usize = 10;
 /// The trial that fails in a test whose library is absent.
@@ -62,7 +62,7 @@ pub fn show(progress: &Arc<Progress>, planned: Vec<TargetTrials>, absences: &[Ab
         Trial::ignorable_test(name, move || progress.result(&shown, shows_points))
     };
     let mut trials = Vec::new();
-    if is_detailed || planned.iter().map(|own| own.trials.len()).sum::<usize>() <= MOST_APART {
+    if is_detailed || planned.iter().map(|own| own.trials.len()).sum::<usize>() <= MAX_APART {
         for TargetTrials { target, label, trials: own } in planned {
             let alone = |planned| TargetTrials { target: target.clone(), label: label.clone(), trials: vec![planned] };
             trials.extend(own.into_iter().map(|planned| trial(name(&target, &planned), vec![alone(planned)])));
@@ -80,7 +80,7 @@ pub fn show(progress: &Arc<Progress>, planned: Vec<TargetTrials>, absences: &[Ab
         return;
     }
     let asked = options.libtest.clone().unwrap_or_default();
-    let names_each = options.verbose || (trials.len() <= MOST_LISTED && !asked.quiet);
+    let names_each = options.verbose || (trials.len() <= MAX_LISTED && !asked.quiet);
     let plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     let arguments = Arguments {
         test_threads: Some(1),

@@ -13,7 +13,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 /// Failed trials after this many are shown without their points; the causes sum them up.
-const MOST_DETAILED: usize = 10;
+const MAX_DETAILED: usize = 10;
 /// libtest-mimic prints a heading, an empty line, and the name once more.
 const LINES_AROUND_A_FAILURE: usize = 3;
 
@@ -138,7 +138,7 @@ impl Progress {
             let is_shown =
                 |point: &&PointRecord| point.verdict == Verdict::Fixed || (shows_points && point.verdict.is_finding());
             let points = trials.iter().flat_map(|trial| &trial.examples).filter(is_shown);
-            let most = if state.failed < MOST_DETAILED { 1 + usize::from(shows_points) } else { 0 };
+            let most = if state.failed < MAX_DETAILED { 1 + usize::from(shows_points) } else { 0 };
             let message = report::counts_and_points(summary, counts, points.take(most));
             state.failed += 1;
             output::count_lines(message.lines().count() + LINES_AROUND_A_FAILURE);

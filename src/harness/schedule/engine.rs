@@ -16,7 +16,7 @@ use std::time::Instant;
 
 /// Larger batches take turns in one slot, which bounds the run's memory.
 const LARGE_BYTES: f64 = (96 << 20) as f64;
-const MOST_LANES: usize = 8;
+const MAX_LANES: usize = 8;
 
 pub struct Engine<'a> {
     pub plan: &'a Plan<'a>,
@@ -99,7 +99,7 @@ impl Engine<'_> {
         };
         // One more lane than cores, so that a batch is always ready for the worker.
         let lanes =
-            (std::thread::available_parallelism().map_or(1, usize::from).div_ceil(self.sharers) + 1).min(MOST_LANES);
+            (std::thread::available_parallelism().map_or(1, usize::from).div_ceil(self.sharers) + 1).min(MAX_LANES);
         // Nothing may compete with a call that is being timed.
         let lanes = if self.bench.is_some() { 1 } else { lanes };
         std::thread::scope(|scope| {

@@ -15,7 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 const CANDIDATES_IN_A_REQUEST: usize = 2048;
 /// Each costs a new worker. The search of a case ends after this many, and a fixed sample makes up for the rest.
-const MOST_DEATHS: usize = 8;
+const MAX_DEATHS: usize = 8;
 
 /// The fixed sample of a target that names no kernels.
 struct SampleLimits {
@@ -82,14 +82,14 @@ impl KernelSearch<'_> {
             }
             Some((planned, route?))
         });
-        while deaths < MOST_DEATHS {
+        while deaths < MAX_DEATHS {
             let batch: Vec<_> = candidates.by_ref().take(CANDIDATES_IN_A_REQUEST).collect();
             if batch.is_empty() {
                 break;
             }
             let (script, mut endings) = (self.script(&batch), Vec::new());
             script.write(slot)?;
-            while endings.len() < batch.len() && deaths < MOST_DEATHS {
+            while endings.len() < batch.len() && deaths < MAX_DEATHS {
                 let first = endings.len();
                 self.supervisor.perform_some(&script, slot, &mut endings)?;
                 for ((Planned { job, origin }, _), ending) in batch.iter().zip(&endings).skip(first) {
@@ -103,7 +103,7 @@ impl KernelSearch<'_> {
         }
         drop(candidates);
         chosen.extend(uncaptured.into_values());
-        Ok(deaths < MOST_DEATHS)
+        Ok(deaths < MAX_DEATHS)
     }
 
     fn script(&self, batch: &[(Planned, Route)]) -> Script {

@@ -21,7 +21,7 @@ pub struct Sampled {
 
 #[derive(Clone, Debug)]
 pub enum Unsampled {
-    /// The library lawfully did not make the call.
+    /// The library was allowed not to make the call.
     Declined(String),
     Failed(String),
 }

@@ -175,7 +175,7 @@ impl Series {
 
     /// For a call that broke a `must`. It counts if an earlier call with another algorithm did too.
     pub fn add_other_culprit(&mut self, call: &CallRequest, ending: &CallEnding, effect: impl Fn() -> Effect) {
-        let has_failed = self.seen.breaches.first().is_some_and(|gravest| gravest.clause.level() == Level::Must);
+        let has_failed = self.seen.breaches.first().is_some_and(|worst| worst.clause.level() == Level::Must);
         let Some(algorithm) = has_failed.then(|| algorithm_name(call, ending)).flatten() else { return };
         let mut known =
             self.seen.culprit_algorithm.iter().chain(self.seen.other_culprits.iter().map(|it| &it.algorithm));
@@ -198,7 +198,7 @@ impl Series {
         self.seen.skip = skip.into_iter().chain(self.seen.skip.take()).max_by_key(|skip| skip.kind);
         for mut breach in breaches {
             let (effect, group) = harm.take().unzip();
-            if self.seen.breaches.first().is_none_or(|gravest| gravest.clause.level() < breach.clause.level()) {
+            if self.seen.breaches.first().is_none_or(|worst| worst.clause.level() < breach.clause.level()) {
                 self.seen.culprit_kernels = ending.kernels.as_deref().unwrap_or_default().to_vec();
                 self.seen.culprit = call.algorithm.forced();
                 self.seen.culprit_algorithm = algorithm_name(call, ending);

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 
 /// A short call is repeated within a sample until that takes this long, far above any clock's step.
 const SAMPLE_NANOS: u64 = 1_000_000;
-const MOST_CALLS_IN_A_SAMPLE: u64 = 10_000;
+const MAX_CALLS_IN_A_SAMPLE: u64 = 10_000;
 /// A device's call that takes longer than this is not held up by the host that queues it.
 const DEVICE_BOUND_NANOS: u64 = 100_000;
 /// The two ends of a longer sample do not tell how the host was in between.
@@ -84,7 +84,7 @@ impl Lane<'_> {
             Err(breach) => return Ok(breach.map_or(Ok(None), Err)),
         };
         let fastest = warm_up.iter().map(|sample| sample.nanos).min().unwrap_or(0);
-        let calls = SAMPLE_NANOS.div_ceil(fastest.max(1)).min(MOST_CALLS_IN_A_SAMPLE) as u32;
+        let calls = SAMPLE_NANOS.div_ceil(fastest.max(1)).min(MAX_CALLS_IN_A_SAMPLE) as u32;
         let (mut samples, began) = (Vec::new(), Instant::now());
         let depends_on_host = loop {
             match self.sample(&mut script, call, calls, bench.repeats)? {

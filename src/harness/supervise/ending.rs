@@ -45,7 +45,7 @@ impl CallEnding {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum EarlierCalls {
     None,
-    /// The call needs more, so the buffers that the worker and the library lawfully keep may be in its way.
+    /// The call needs more, so the buffers that the worker and the library are allowed to keep may be in its way.
     Smaller,
     AsLarge,
 }

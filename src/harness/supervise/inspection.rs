@@ -18,7 +18,7 @@ impl Inspection {
     /// `None` if the evidence is too short to be the call's.
     pub fn of(script: &Script, call: &CallRequest, mut evidence: &[u8]) -> Option<Self> {
         let (round, mut inspection) = (&script.prepared[call.round].round, Self::default());
-        // The round is exact in every lawful arithmetic.
+        // The round is exact in every allowed arithmetic.
         let arithmetic = Arithmetic::weakest(round.problem.signature, round.problem.math);
         for tensor in script.generated_tensors(call) {
             let len = tensor.layout.len();

@@ -57,8 +57,7 @@ impl Timeout {
 
     /// An interpreter may loop over the tiles of a long side, even if the product is empty.
     fn looping_seconds(self, problem: &Problem) -> f64 {
-        let sides = problem.groups.iter().map(|group| group.m as f64 + group.n as f64 + group.k as f64);
-        if self.is_interpreted { sides.sum::<f64>() * 1e-6 } else { 0.0 }
+        if self.is_interpreted { problem.sum_of_sides() * 1e-6 } else { 0.0 }
     }
 
     pub fn of_first_call(self, problem: &Problem) -> Duration {

@@ -9,7 +9,7 @@ use crate::vendor::CallError;
 use std::sync::{Barrier, OnceLock};
 use std::time::Instant;
 
-const MOST_STREAMS: usize = 4;
+const MAX_STREAMS: usize = 4;
 /// With fewer calls to make than this, another thread does not pay.
 const CALLS_PER_STREAM: usize = 8;
 
@@ -24,7 +24,7 @@ impl<'a> Executor<'a> {
     pub fn new(context: Context<'a>) -> Result<Self, CallError> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let asked = std::env::var("GEMM_CTS_STREAMS").ok().and_then(|text| text.parse().ok());
-        let most_streams = asked.unwrap_or(cores / 4).clamp(1, MOST_STREAMS);
+        let most_streams = asked.unwrap_or(cores / 4).clamp(1, MAX_STREAMS);
         let most_streams = if context.library.profile.is_interpreted() { 1 } else { most_streams };
         let mut executor = Self { context, callers: Vec::new(), most_streams };
         executor.add_callers(1).map(|()| executor)

@@ -1,6 +1,6 @@
 //! A diff as Markdown, for a pull request or a job's summary. All text from a run is escaped, or fenced.
 
-use super::words::{MOST_GROUPS, left_over};
+use super::words::{MAX_GROUPS, left_over};
 use crate::analysis::diff::{Class, Diff, TargetDiff};
 use crate::report::distance;
 use crate::text::printable;
@@ -77,7 +77,7 @@ fn write_class(diff: &Diff, comparison: &TargetDiff, class: Class, out: &mut dyn
     let is_gated = diff.gate.has(class);
     let mark = if is_gated { "Regression, " } else { "" };
     writeln!(out, "\n### {mark}{}: {}", class.title(), comparison.weigh(comparison.classes[&class]))?;
-    for group in comparison.groups_of(class).take(MOST_GROUPS) {
+    for group in comparison.groups_of(class).take(MAX_GROUPS) {
         writeln!(out, "\n- {}: {}", group.weight, plain(&group.cause()))?;
         let Some(example) = group.examples.first() else { continue };
         let mut lines = vec![comparison.locate(example)];

@@ -1,6 +1,6 @@
 //! A diff as text for a terminal: what was not tested and the environment first, and the verdict last.
 
-use super::words::{MOST_GROUPS, left_over};
+use super::words::{MAX_GROUPS, left_over};
 use crate::analysis::diff::{Class, Diff, TargetDiff};
 use crate::analysis::distance::Distance;
 use crate::report::distance;
@@ -56,7 +56,7 @@ fn add_class(diff: &Diff, comparison: &TargetDiff, class: Class, lines: &mut Vec
     let is_gated = diff.gate.has(class);
     let title = if is_gated { class.title().to_uppercase() } else { class.title() };
     lines.extend([String::new(), format!("  {title}: {}", comparison.weigh(comparison.classes[&class]))]);
-    for group in comparison.groups_of(class).take(MOST_GROUPS) {
+    for group in comparison.groups_of(class).take(MAX_GROUPS) {
         lines.push(format!("    {} [{}]", group.cause(), group.weight));
         let Some(example) = group.examples.first() else { continue };
         lines.push(format!("      {}", comparison.locate(example)));

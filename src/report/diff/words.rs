@@ -7,11 +7,11 @@ use crate::text::{counted, duration, share};
 use std::fmt;
 
 /// The causes of one class that text and Markdown show.
-pub const MOST_GROUPS: usize = 6;
+pub const MAX_GROUPS: usize = 6;
 
 /// What is left of a class after the causes shown, in words.
 pub fn left_over(comparison: &TargetDiff, class: Class) -> Option<String> {
-    let points: Vec<_> = comparison.groups_of(class).skip(MOST_GROUPS).map(|group| group.weight.points).collect();
+    let points: Vec<_> = comparison.groups_of(class).skip(MAX_GROUPS).map(|group| group.weight.points).collect();
     let (sum, causes) = (counted(points.iter().sum(), "point"), counted(points.len() as u64, "more cause"));
     (!points.is_empty()).then(|| format!("and {sum} in {causes}"))
 }

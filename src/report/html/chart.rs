@@ -58,7 +58,7 @@ pub struct Chart<'a> {
 }
 
 impl Chart<'_> {
-    pub const MOST_SERIES: usize = MARKERS.len();
+    pub const MAX_SERIES: usize = MARKERS.len();
 
     pub fn draw(&self, description: &str) -> Markup {
         let [[left, right], [bottom, top]] = PLOT;

@@ -11,9 +11,9 @@ use crate::report::distance;
 use maud::{Markup, html};
 use std::collections::HashMap;
 
-const MOST_CHANGES: usize = 200;
-const MOST_COMPARISONS: usize = 100;
-const MOST_GROUPS: usize = 100;
+const MAX_CHANGES: usize = 200;
+const MAX_COMPARISONS: usize = 100;
+const MAX_GROUPS: usize = 100;
 
 pub fn diff_page(diff: &Diff) -> Result<Page, ReadError> {
     let own = [distances(diff), Some(changes(diff)), Some(classes(diff)), causes(diff)?];
@@ -28,7 +28,7 @@ fn tone(diff: &Diff, class: Class) -> Tone {
     match class {
         _ if diff.gate.has(class) => Tone::Bad,
         Class::Fixed | Class::SupportGained | Class::Faster => Tone::Good,
-        Class::BitsChanged | Class::AlgorithmChanged | Class::New => Tone::Neutral,
+        Class::BitsChanged | Class::AlgorithmChanged | Class::KernelChanged | Class::New => Tone::Neutral,
         Class::NotComparable => Tone::Unknown,
         _ => Tone::Caution,
     }
@@ -93,14 +93,14 @@ fn distances(diff: &Diff) -> Option<Section> {
         id: "distance",
         title: "Distance",
         note: distance::NOTE,
-        body: bounded(&rows, MOST_CHANGES, "row", draw),
+        body: bounded(&rows, MAX_CHANGES, "row", draw),
     })
 }
 
 fn changes(diff: &Diff) -> Section {
     let changes: Vec<_> = diff.changes().collect();
     let side = |value: &Option<String>, words: &str| html! { td.muted[value.is_none()] { (Text(words)) } };
-    let rows = bounded(&changes, MOST_CHANGES, "change", |changes| {
+    let rows = bounded(&changes, MAX_CHANGES, "change", |changes| {
         let rows = html! {
             @for (target, change) in changes {
                 tr.row.attention {
@@ -120,9 +120,9 @@ fn changes(diff: &Diff) -> Section {
 }
 
 fn classes(diff: &Diff) -> Section {
-    let gravest = |it: &TargetDiff| it.classes.keys().map(|&class| tone(diff, class) as u8).min().unwrap_or(u8::MAX);
+    let worst = |it: &TargetDiff| it.classes.keys().map(|&class| tone(diff, class) as u8).min().unwrap_or(u8::MAX);
     let mut comparisons: Vec<_> = diff.comparisons.iter().collect();
-    comparisons.sort_by_key(|comparison| gravest(comparison));
+    comparisons.sort_by_key(|comparison| worst(comparison));
     let rows = |comparison: &TargetDiff| {
         let name = html! { th scope="row" { (Text(&comparison.name)) } };
         html! {
@@ -148,7 +148,7 @@ fn classes(diff: &Diff) -> Section {
     };
     let has_calls = diff.comparisons.iter().any(|comparison| comparison.total.calls > 0);
     let headings = ["Target", "Class", ">Points", if has_calls { ">Of the workload" } else { "" }];
-    let body = bounded(&comparisons, MOST_COMPARISONS, "target", |shown| {
+    let body = bounded(&comparisons, MAX_COMPARISONS, "target", |shown| {
         table(&headings, html! { @for comparison in shown { (rows(comparison)) } })
     });
     Section { id: "classes", title: "Differences", note: "A point can be in several classes.", body }
@@ -164,7 +164,7 @@ fn causes(diff: &Diff) -> Result<Option<Section>, ReadError> {
     let mut groups: Vec<_> =
         diff.comparisons.iter().flat_map(|it| it.groups.iter().map(move |group| (it, group))).collect();
     groups.sort_by_key(|(_, group)| (!diff.gate.has(group.class), group.class));
-    let pictures = pictures(diff, groups.iter().take(MOST_GROUPS).map(|(_, group)| *group))?;
+    let pictures = pictures(diff, groups.iter().take(MAX_GROUPS).map(|(_, group)| *group))?;
     let card = |comparison: &TargetDiff, group: &Group| {
         let tone = tone(diff, group.class);
         let mut own =
@@ -198,7 +198,7 @@ fn causes(diff: &Diff) -> Result<Option<Section>, ReadError> {
         title: "Causes",
         note: "Each class, grouped by what its points share. \
                A picture is an m×n output, filled where elements are wrong.",
-        body: bounded(&groups, MOST_GROUPS, "cause", |shown| html! { @for (of, group) in shown { (card(of, group)) } }),
+        body: bounded(&groups, MAX_GROUPS, "cause", |shown| html! { @for (of, group) in shown { (card(of, group)) } }),
     }))
 }
 

@@ -8,7 +8,7 @@ use crate::vendor::Verified;
 use maud::{Markup, html};
 use std::collections::{BTreeMap, BTreeSet};
 
-const MOST_FILES: usize = 24;
+const MAX_FILES: usize = 24;
 
 pub fn run_facts(header: &Header) -> Markup {
     let suites: Vec<_> = header.suites.iter().map(|suite| &suite.name).collect();
@@ -65,7 +65,7 @@ pub fn target_facts(target: &TargetRecord) -> Markup {
         (facts(target.partly_checked.iter().map(|(clause, why)| ("Partly checked", Some(format!("{clause}: {why}"))))))
         @if !target.files.is_empty() {
             dt { "Files" }
-            dd { (bounded(&target.files, MOST_FILES, "file", |files| html! {
+            dd { (bounded(&target.files, MAX_FILES, "file", |files| html! {
                 @for file in files {
                     @let digest = short(file.blake3.as_deref().unwrap_or("unreadable"));
                     div { code { span.muted { (Text(&digest)) } " " (Text(&file.path.to_string_lossy())) } }

@@ -9,11 +9,11 @@ use maud::{Markup, html};
 use std::collections::BTreeMap;
 use std::path::Path;
 
-const MOST_TARGETS: usize = 24;
-const MOST_STACKS: usize = 12;
-const MOST_CASES: usize = 150;
-const MOST_FAILURES: usize = 100;
-const MOST_RUNS: usize = 300;
+const MAX_TARGETS: usize = 24;
+const MAX_STACKS: usize = 12;
+const MAX_CASES: usize = 150;
+const MAX_FAILURES: usize = 100;
+const MAX_RUNS: usize = 300;
 
 pub fn history_page(file: &Path, query: &Query) -> Result<Page, HistoryError> {
     let history = History::open(file)?;
@@ -88,7 +88,7 @@ fn timelines(stacks: &Stacks, series: &[Series]) -> Option<Section> {
         title: "Timeline",
         note: "Each case on each stack, the oldest on the left. A time is the sum over the timed points. \
                Bits and times are set against the same points where they last ran.",
-        body: bounded(&targets, MOST_TARGETS, "target", |targets| {
+        body: bounded(&targets, MAX_TARGETS, "target", |targets| {
             let labels = |target| stacks.get(target).map_or(&[][..], Vec::as_slice);
             html! { @for (target, series) in targets { (timeline(target, labels(target), series)) } }
         }),
@@ -96,7 +96,7 @@ fn timelines(stacks: &Stacks, series: &[Series]) -> Option<Section> {
 }
 
 fn timeline(target: &str, labels: &[&str], series: &[&Series]) -> Markup {
-    let (older, labels) = labels.split_at(labels.len().saturating_sub(MOST_STACKS));
+    let (older, labels) = labels.split_at(labels.len().saturating_sub(MAX_STACKS));
     let (eventful, quiet) = series.split_at(series.partition_point(|series| !is_quiet(series)));
     let rows = |series: &[&Series]| {
         html! {
@@ -115,11 +115,11 @@ fn timeline(target: &str, labels: &[&str], series: &[&Series]) -> Markup {
         }
     };
     html! {
-        @if !eventful.is_empty() { (bounded(eventful, MOST_CASES, "case", rows)) }
+        @if !eventful.is_empty() { (bounded(eventful, MAX_CASES, "case", rows)) }
         @if !quiet.is_empty() {
             details open[eventful.is_empty()] {
                 summary { b { (Text(target)) } ": " (counted(quiet.len() as u64, "case")) " in which nothing happened" }
-                (bounded(quiet, MOST_CASES, "case", rows))
+                (bounded(quiet, MAX_CASES, "case", rows))
             }
         }
         @if !older.is_empty() { p.left-out { "Left out: " (counted(older.len() as u64, "older stack")) "." } }
@@ -179,14 +179,14 @@ fn failures(series: &[Series]) -> Option<Section> {
         id: "failures",
         title: "Failures",
         note: "",
-        body: bounded(&failed, MOST_FAILURES, "case", |shown| html! { @for series in shown { (card(series)) } }),
+        body: bounded(&failed, MAX_FAILURES, "case", |shown| html! { @for series in shown { (card(series)) } }),
     })
 }
 
 fn runs(entries: &[TargetRun]) -> Option<Section> {
     let mut latest: Vec<_> = entries.iter().collect();
     latest.sort_by_key(|entry| std::cmp::Reverse(entry.started));
-    let body = bounded(&latest, MOST_RUNS, "run", |entries| {
+    let body = bounded(&latest, MAX_RUNS, "run", |entries| {
         let rows = html! {
             @for entry in entries {
                 tr.row.attention[entry.failing > 0 || !entry.complete] {

@@ -29,7 +29,7 @@ pub(super) struct Section {
     pub body: Markup,
 }
 
-const MOST_CAVEATS: usize = 40;
+const MAX_CAVEATS: usize = 40;
 
 impl Page {
     pub fn verdict(&self) -> &str {
@@ -77,9 +77,9 @@ impl Page {
                     p { (Text(detail)) }
                     @if !caveats.is_empty() {
                         ul {
-                            @for caveat in caveats.iter().take(MOST_CAVEATS) { li { (Text(caveat)) } }
-                            @if caveats.len() > MOST_CAVEATS {
-                                li { "Left out: " (caveats.len() - MOST_CAVEATS) " more notes." }
+                            @for caveat in caveats.iter().take(MAX_CAVEATS) { li { (Text(caveat)) } }
+                            @if caveats.len() > MAX_CAVEATS {
+                                li { "Left out: " (caveats.len() - MAX_CAVEATS) " more notes." }
                             }
                         }
                     }

@@ -6,7 +6,7 @@ use super::parts::{Text, bounded, figure};
 use crate::analysis::history::{Series, Step};
 use maud::{Markup, html};
 
-const MOST_CHARTS: usize = 24;
+const MAX_CHARTS: usize = 24;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Quantity {
@@ -99,7 +99,7 @@ pub fn trends(series: &[Series]) -> Option<Section> {
         title: "Trends",
         note: "Time, as a multiple of the first comparable stack's, and error, over the sum of the terms' magnitudes. \
                What moved most comes first.",
-        body: html! { @for list in &lists { (bounded(list, MOST_CHARTS, "chart", draw)) } },
+        body: html! { @for list in &lists { (bounded(list, MAX_CHARTS, "chart", draw)) } },
     })
 }
 

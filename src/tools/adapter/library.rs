@@ -102,9 +102,10 @@ impl Library {
                 && number.starts_with(|c: char| c.is_ascii_digit())
                 && number.chars().all(|c| c.is_ascii_alphanumeric());
             match self {
-                _ if !is_number => {
-                    Err(Error::BadInput(format!("`{given}` is no architecture for {}; one is {example}", self.name())))
-                }
+                _ if !is_number => Err(Error::BadInput(format!(
+                    "`{given}` is not an architecture for {}; one is {example}",
+                    self.name()
+                ))),
                 // With PTX, so that later GPUs run it too.
                 Self::Cutlass => {
                     Ok(format!("--generate-code=arch=compute_{number},code=[sm_{number},compute_{number}]"))

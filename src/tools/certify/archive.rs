@@ -3,7 +3,7 @@
 //! Whoever unpacks the archive must find just what was checked. Programs that read tar disagree about its extensions
 //! and about damaged headers, so only the plain form is accepted, and every byte must be accounted for.
 
-use super::bundle::{Bundle, MOST_BYTES, Part};
+use super::bundle::{Bundle, BundleFile, MAX_BYTES};
 use crate::gemm::Named;
 use flate2::{Compression, bufread::GzDecoder, write::GzEncoder};
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -11,7 +11,7 @@ use std::path::{Component, Path, PathBuf};
 
 const BLOCK: usize = 512;
 /// Room for the headers and the padding.
-const MOST_OVERHEAD: u64 = 1 << 20;
+const MAX_OVERHEAD: u64 = 1 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -38,7 +38,7 @@ pub fn unpack(mut file: impl Read) -> Result<Bundle, Error> {
     let mut opening = Vec::new();
     file.by_ref().take(BLOCK as u64).read_to_end(&mut opening)?;
     let gzip = GzDecoder::new(BufReader::new(opening.as_slice().chain(file)));
-    let mut archive = tar::Archive::new(gzip.take(MOST_BYTES + MOST_OVERHEAD));
+    let mut archive = tar::Archive::new(gzip.take(MAX_BYTES + MAX_OVERHEAD));
     let bundle = read_entries(&mut archive)?;
 
     // GNU tar looks for a header here before it looks for compression.
@@ -46,10 +46,10 @@ pub fn unpack(mut file: impl Read) -> Result<Bundle, Error> {
         return Err(Error::Altered("the archive also reads as an uncompressed one"));
     }
     let (mut gzip, mut rest) = (archive.into_inner().into_inner(), Vec::new());
-    if gzip.by_ref().take(MOST_OVERHEAD + 1).read_to_end(&mut rest).is_err() {
+    if gzip.by_ref().take(MAX_OVERHEAD + 1).read_to_end(&mut rest).is_err() {
         return Err(Error::Altered("the archive's gzip trailer is cut short or damaged"));
     }
-    if rest.len() as u64 > MOST_OVERHEAD || rest.iter().any(|&byte| byte != 0) {
+    if rest.len() as u64 > MAX_OVERHEAD || rest.iter().any(|&byte| byte != 0) {
         return Err(Error::Altered("the archive goes on after its tar end marker"));
     }
     if !gzip.into_inner().fill_buf()?.is_empty() {
@@ -74,7 +74,7 @@ fn read_entries(archive: &mut tar::Archive<impl Read>) -> io::Result<Bundle> {
         }
         let is_file = kind.is_file() && entry.path_bytes().rsplit(|&byte| byte == b'/').next().is_some_and(is_name);
         let parent = path.parent().map(PathBuf::from);
-        let named = Part::ALL.iter().find(|part| path.file_name().is_some_and(|name| name == part.name()));
+        let named = BundleFile::ALL.iter().find(|part| path.file_name().is_some_and(|name| name == part.name()));
         let is_plain = is_plain(entry.header());
         match named.filter(|_| is_file && *own_folder.get_or_insert(parent.clone()) == parent) {
             Some(part) if bundle.0.contains_key(part) => return Err(stray("is there twice")),
@@ -82,7 +82,7 @@ fn read_entries(archive: &mut tar::Archive<impl Read>) -> io::Result<Bundle> {
             // tar takes the content of a folder's entry for further entries.
             None if kind.is_dir() && entry.size() == 0 => folders.push(path),
             None if kind.is_pax_local_extensions() && sets_only_times(entry) => {}
-            None => return Err(stray("is no file of a bundle")),
+            None => return Err(stray("is not one of the files of a bundle")),
         }
         if !is_plain {
             return Err(stray("has a header that not every tar reads the same way"));
@@ -90,7 +90,9 @@ fn read_entries(archive: &mut tar::Archive<impl Read>) -> io::Result<Bundle> {
     }
     let own_folder = own_folder.flatten().unwrap_or_default();
     match folders.iter().find(|folder| !own_folder.starts_with(folder)) {
-        Some(other) => Err(io::Error::other(format!("it holds {}/, which is no file of a bundle", other.display()))),
+        Some(other) => {
+            Err(io::Error::other(format!("it holds {}/, which is not one of the files of a bundle", other.display())))
+        }
         None => Ok(bundle),
     }
 }

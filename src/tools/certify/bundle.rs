@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// The most that a bundle may hold, unpacked.
-pub const MOST_BYTES: u64 = 256 << 20;
+pub const MAX_BYTES: u64 = 256 << 20;
 /// Parsed, JSON can take some forty times its size.
-const MOST_JSON_BYTES: usize = 4 << 20;
+const MAX_JSON_BYTES: usize = 4 << 20;
 
 named_enum! {
-    pub enum Part("file of a bundle") {
+    pub enum BundleFile("file of a bundle") {
         Manifest = "manifest.json",
         Signature = "manifest.json.sig",
         Verdict = "verdict.json",
@@ -46,23 +46,23 @@ struct Manifest {
 }
 
 #[derive(Default)]
-pub struct Bundle(pub BTreeMap<Part, Vec<u8>>);
+pub struct Bundle(pub BTreeMap<BundleFile, Vec<u8>>);
 
 pub fn to_json(value: &impl Serialize) -> Vec<u8> {
     (serde_json::to_string_pretty(value).expect("plain data serialises") + "\n").into_bytes()
 }
 
 impl Bundle {
-    pub fn get(&self, part: Part) -> Result<&[u8], Refusal> {
+    pub fn get(&self, part: BundleFile) -> Result<&[u8], Refusal> {
         self.0.get(&part).map(Vec::as_slice).ok_or_else(|| Refusal::because(format!("the bundle has no {part}")))
     }
 
     /// Every JSON file has a version, which is checked before the rest is read.
-    pub fn json<T: serde::de::DeserializeOwned>(&self, part: Part, latest: u32) -> Result<T, Refusal> {
-        if self.get(part)?.len() > MOST_JSON_BYTES {
+    pub fn json<T: serde::de::DeserializeOwned>(&self, part: BundleFile, latest: u32) -> Result<T, Refusal> {
+        if self.get(part)?.len() > MAX_JSON_BYTES {
             return Err(Refusal::Unreadable(format!(
                 "{part} is larger than the limit of {} MiB",
-                MOST_JSON_BYTES >> 20
+                MAX_JSON_BYTES >> 20
             )));
         }
         let malformed = |error| Refusal::because(format!("{part} is malformed: {error}"));
@@ -74,22 +74,26 @@ impl Bundle {
     }
 
     fn hashes(&self) -> BTreeMap<String, String> {
-        let listed = self.0.iter().filter(|(part, _)| ![Part::Manifest, Part::Signature].contains(part));
+        let listed = self.0.iter().filter(|(part, _)| ![BundleFile::Manifest, BundleFile::Signature].contains(part));
         listed.map(|(part, bytes)| (part.to_string(), blake3::hash(bytes).to_string())).collect()
     }
 
     /// The level that the bundle claims. Nothing is verified here.
     pub fn level(&self) -> Option<String> {
-        serde_json::from_slice::<serde_json::Value>(self.0.get(&Part::Verdict)?).ok()?["level"].as_str().map(Into::into)
+        serde_json::from_slice::<serde_json::Value>(self.0.get(&BundleFile::Verdict)?).ok()?["level"]
+            .as_str()
+            .map(Into::into)
     }
 
     pub fn add_manifest(&mut self) {
-        self.0
-            .insert(Part::Manifest, to_json(&Manifest { version: BundleFormat::LATEST as u32, blake3: self.hashes() }));
+        self.0.insert(
+            BundleFile::Manifest,
+            to_json(&Manifest { version: BundleFormat::LATEST as u32, blake3: self.hashes() }),
+        );
     }
 
     pub fn check_manifest(&self) -> Result<BundleFormat, Refusal> {
-        let Manifest { version, blake3: listed } = self.json(Part::Manifest, BundleFormat::LATEST as u32)?;
+        let Manifest { version, blake3: listed } = self.json(BundleFile::Manifest, BundleFormat::LATEST as u32)?;
         let found = self.hashes();
         let changed = listed.iter().filter_map(|(name, hash)| match found.get(name) {
             None => Some(format!("{name} is in the manifest, but not in the bundle")),

@@ -1,7 +1,7 @@
 //! What a bundle's files say was observed. The verdict follows from this and the level alone.
 
 use super::Refusal;
-use super::bundle::{Bundle, BundleFormat, Part};
+use super::bundle::{Bundle, BundleFile, BundleFormat};
 use super::waivers::Waivers;
 use crate::gemm::Named;
 use crate::harness::Target;
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 /// Of `profile.json`.
 const PROFILE_VERSION: u32 = 1;
 /// Every point is kept in memory.
-const MOST_LINES: usize = 500_000;
+const MAX_LINES: usize = 500_000;
 
 /// `profile.json`: the profile with all that it inherits, and what the library has of it.
 #[derive(Serialize, Deserialize)]
@@ -44,24 +44,24 @@ pub struct Evidence {
 
 impl Evidence {
     pub fn read(bundle: &Bundle, format: BundleFormat) -> Result<Self, Refusal> {
-        let (run, points) = read_run(bundle.get(Part::Run)?)?;
+        let (run, points) = read_run(bundle.get(BundleFile::Run)?)?;
         let [target] = &run.targets[..] else {
             return Err(Refusal::because(format!(
                 "the run has {} targets, and a bundle is for one",
                 run.targets.len()
             )));
         };
-        let InstalledProfile { profile, symbols, .. } = bundle.json(Part::Profile, PROFILE_VERSION)?;
+        let InstalledProfile { profile, symbols, .. } = bundle.json(BundleFile::Profile, PROFILE_VERSION)?;
         if (&profile.name, profile.verified, profile.entries.len()) != (&target.vendor, target.verified, symbols.len())
         {
-            return Err(Refusal::because(format!("{} is not the profile of the run's target", Part::Profile)));
+            return Err(Refusal::because(format!("{} is not the profile of the run's target", BundleFile::Profile)));
         }
         let exported: Vec<_> = symbols.iter().map(Option::is_some).collect();
 
         let day = jiff::tz::Offset::UTC.to_datetime(run.header.started).date();
         Ok(Self {
             capabilities: Capabilities::new(profile, &exported, target.int_bits, false),
-            probe: bundle.json(Part::Probe, probe::FORMAT_VERSION)?,
+            probe: bundle.json(BundleFile::Probe, probe::FORMAT_VERSION)?,
             waivers: Waivers::read(bundle, format, target, day)?,
             target: target.clone(),
             run,
@@ -72,11 +72,11 @@ impl Evidence {
 
 /// The reader of runs takes a file, so this makes a private one.
 fn read_run(bytes: &[u8]) -> Result<(Summary, Vec<PointRecord>), Refusal> {
-    if memchr::memchr_iter(b'\n', bytes).count() > MOST_LINES {
-        return Err(Refusal::Unreadable(format!("{} has more than {MOST_LINES} lines, the limit", Part::Run)));
+    if memchr::memchr_iter(b'\n', bytes).count() > MAX_LINES {
+        return Err(Refusal::Unreadable(format!("{} has more than {MAX_LINES} lines, the limit", BundleFile::Run)));
     }
     let copy = tempfile::tempdir()
-        .and_then(|folder| std::fs::write(folder.path().join(Part::Run.name()), bytes).map(|()| folder));
+        .and_then(|folder| std::fs::write(folder.path().join(BundleFile::Run.name()), bytes).map(|()| folder));
     let folder = copy.map_err(|error| Refusal::Unreadable(format!("cannot write a temporary file: {error}")))?;
     let (mut run, mut points) = (Summary::default(), Vec::new());
     let read = record::read_as_stored(folder.path(), |line, _| match line {

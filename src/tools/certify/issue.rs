@@ -1,6 +1,6 @@
 //! Turns a finished run into a bundle: the verdict, the JUnit file, any certificate, and the manifest.
 
-use super::bundle::{Bundle, BundleFormat, Part, to_json};
+use super::bundle::{Bundle, BundleFile, BundleFormat, to_json};
 use super::evidence::{Evidence, InstalledProfile};
 use super::level::Level;
 use super::points::{self, RuledPoint, Ruling};
@@ -26,7 +26,7 @@ pub fn issue(
     folder: &Path,
 ) -> Result<(Bundle, Verdict), Refusal> {
     let failed = |error| Refusal::Unreadable(format!("cannot make the bundle in {}: {error}", folder.display()));
-    let run = std::fs::read(folder.join(Part::Run.name())).map_err(failed)?;
+    let run = std::fs::read(folder.join(BundleFile::Run.name())).map_err(failed)?;
     let json = |mut value| {
         redactor.value(&mut value);
         to_json(&value)
@@ -37,13 +37,13 @@ pub fn issue(
     };
     let mut bundle = Bundle(
         [
-            (Part::Rules, level.rules_text.into()),
-            (Part::Cases, level.cases_text.into()),
-            (Part::Profile, json(json!(installed))),
-            (Part::Probe, json(json!(probe))),
-            (Part::Waivers, yaml(waivers.general.clone())),
-            (Part::CrashWaivers, yaml(waivers.crashes)),
-            (Part::Run, redactor.run(&run).map_err(|error| failed(error.into()))?),
+            (BundleFile::Rules, level.rules_text.into()),
+            (BundleFile::Cases, level.cases_text.into()),
+            (BundleFile::Profile, json(json!(installed))),
+            (BundleFile::Probe, json(json!(probe))),
+            (BundleFile::Waivers, yaml(waivers.general.clone())),
+            (BundleFile::CrashWaivers, yaml(waivers.crashes)),
+            (BundleFile::Run, redactor.run(&run).map_err(|error| failed(error.into()))?),
         ]
         .into(),
     );
@@ -51,18 +51,18 @@ pub fn issue(
     let mut evidence = Evidence::read(&bundle, BundleFormat::LATEST)?;
     let is_dense = evidence.target.device.is_some() && evidence.target.partly_checked.contains_key(&Clause::Reads);
     if is_dense && let Some(waiver) = waivers::for_dense_memory(level, &evidence.points, &evidence.waivers) {
-        bundle.0.insert(Part::Waivers, yaml([waivers.general, vec![waiver]].concat()));
+        bundle.0.insert(BundleFile::Waivers, yaml([waivers.general, vec![waiver]].concat()));
         evidence = Evidence::read(&bundle, BundleFormat::LATEST)?;
     }
     let rulings = points::rule(level, &level.suite(), &evidence);
     let verdict = Verdict::decide(level, &evidence, &rulings);
 
-    bundle.0.insert(Part::Junit, report::junit_xml(&as_ruled(level, &evidence, &rulings), &[]));
-    bundle.0.insert(Part::Verdict, to_json(&verdict));
+    bundle.0.insert(BundleFile::Junit, report::junit_xml(&as_ruled(level, &evidence, &rulings), &[]));
+    bundle.0.insert(BundleFile::Verdict, to_json(&verdict));
     bundle.0.extend(
         verdict
             .certified
-            .then(|| (Part::Certificate, certificate::render(level, &evidence, &verdict, BundleFormat::LATEST))),
+            .then(|| (BundleFile::Certificate, certificate::render(level, &evidence, &verdict, BundleFormat::LATEST))),
     );
     bundle.add_manifest();
     Ok((bundle, verdict))

@@ -20,7 +20,7 @@ mod verdict;
 mod verify;
 mod waivers;
 
-pub use bundle::{Bundle, Part};
+pub use bundle::{Bundle, BundleFile};
 pub use evidence::InstalledProfile;
 pub use issue::issue;
 pub use level::{Level, SEED};

@@ -1,6 +1,6 @@
 //! Writes and reads a bundle, as a folder and as one archive.
 
-use super::bundle::{Bundle, MOST_BYTES, Part};
+use super::bundle::{Bundle, BundleFile, MAX_BYTES};
 use super::{Refusal, archive};
 use crate::gemm::Named;
 use crate::output::{Force, Kind, Output, OutputError, Syntax};
@@ -15,7 +15,8 @@ const FILE: Kind = Kind::new("file of a bundle", Syntax::Verbatim);
 impl Bundle {
     /// Writes each file, and then the archive of them all. Only the run may be there already, and it is replaced.
     pub fn write(&self, folder: &Path, inner_folder: &str) -> Result<(), OutputError> {
-        let output = |name: &str| Output::claim(folder.join(name), FILE, Force { force: name == Part::Run.name() });
+        let output =
+            |name: &str| Output::claim(folder.join(name), FILE, Force { force: name == BundleFile::Run.name() });
         // The manifest comes last, so that a folder with a manifest is whole.
         for (part, bytes) in self.0.iter().rev() {
             output(part.name())?.write(bytes)?;
@@ -25,7 +26,7 @@ impl Bundle {
 
     /// Whether `certify` wrote to the folder.
     pub fn is_in(folder: &Path) -> bool {
-        [Part::Verdict, Part::Rules].iter().all(|part| folder.join(part.name()).exists())
+        [BundleFile::Verdict, BundleFile::Rules].iter().all(|part| folder.join(part.name()).exists())
     }
 
     pub fn read(path: &Path) -> Result<Self, Refusal> {
@@ -34,8 +35,8 @@ impl Bundle {
             false => File::open(path).map_err(archive::Error::from).and_then(archive::unpack),
         };
         let problem = match read {
-            Ok(bundle) if bundle.0.contains_key(&Part::Manifest) => return Ok(bundle),
-            Ok(_) => format!("it has no {}", Part::Manifest),
+            Ok(bundle) if bundle.0.contains_key(&BundleFile::Manifest) => return Ok(bundle),
+            Ok(_) => format!("it has no {}", BundleFile::Manifest),
             Err(archive::Error::Unreadable(error)) => error.to_string(),
             Err(altered) => return Err(Refusal::because(altered)),
         };
@@ -44,11 +45,11 @@ impl Bundle {
 
     fn read_folder(folder: &Path) -> io::Result<Self> {
         let mut bundle = Self::default();
-        for &part in Part::ALL {
+        for &part in BundleFile::ALL {
             let path = folder.join(part.name());
             match path.symlink_metadata() {
                 Ok(found) if found.is_file() => bundle.take(part, found.len(), File::open(path)?)?,
-                Ok(_) => return Err(io::Error::other(format!("{part} is no plain file"))),
+                Ok(_) => return Err(io::Error::other(format!("{part} is not a plain file"))),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 Err(error) => return Err(error),
             }
@@ -56,9 +57,9 @@ impl Bundle {
         Ok(bundle)
     }
 
-    pub(super) fn take(&mut self, part: Part, size: u64, source: impl Read) -> io::Result<()> {
-        if size > MOST_BYTES - self.0.values().map(|bytes| bytes.len() as u64).sum::<u64>() {
-            return Err(io::Error::other(format!("it holds more than {} MiB, the limit", MOST_BYTES >> 20)));
+    pub(super) fn take(&mut self, part: BundleFile, size: u64, source: impl Read) -> io::Result<()> {
+        if size > MAX_BYTES - self.0.values().map(|bytes| bytes.len() as u64).sum::<u64>() {
+            return Err(io::Error::other(format!("it holds more than {} MiB, the limit", MAX_BYTES >> 20)));
         }
         let bytes = self.0.entry(part).or_default();
         match source.take(size).read_to_end(bytes)? as u64 == size {

@@ -1,7 +1,7 @@
 //! What a submitter asks to have waived. A point that did not run and a call that crashed have separate lists.
 
 use super::Refusal;
-use super::bundle::{Bundle, BundleFormat, Part};
+use super::bundle::{Bundle, BundleFile, BundleFormat};
 use super::level::Level;
 use crate::gemm::{Clause, Named};
 use crate::record::{Expectation, Expectations, PointRecord, SkipKind, TargetRecord};
@@ -20,15 +20,15 @@ pub struct Waivers<List = Vec<Expectation>> {
 impl Waivers<Expectations> {
     /// Those that are meant for the target, and had not expired on the day of the run.
     pub fn read(bundle: &Bundle, format: BundleFormat, target: &TargetRecord, day: Date) -> Result<Self, Refusal> {
-        let read = |part: Part| {
+        let read = |part: BundleFile| {
             let document = Document::parse(part.name(), bundle.get(part)?);
             let mut all = document.and_then(|document| Expectation::read_all(&document)).map_err(Refusal::because)?;
             all.retain(|waiver| waiver.expires.is_none_or(|last| day <= last));
             Ok(Expectations::for_target(&all, target))
         };
         // The first format had one list for both.
-        let crashes = if format == BundleFormat::First { Part::Waivers } else { Part::CrashWaivers };
-        Ok(Self { general: read(Part::Waivers)?, crashes: read(crashes)? })
+        let crashes = if format == BundleFormat::First { BundleFile::Waivers } else { BundleFile::CrashWaivers };
+        Ok(Self { general: read(BundleFile::Waivers)?, crashes: read(crashes)? })
     }
 
     pub fn of_skip(&self, id: &str) -> Option<&Expectation> {

@@ -14,13 +14,13 @@ use crate::vendor::Capabilities;
 use serde_json::{Value, json};
 
 /// The most shared memory that one point may take.
-const MOST_BYTES: f64 = (96 << 20) as f64;
+const MAX_BYTES: f64 = (96 << 20) as f64;
 /// The most multiply-adds in a point: on the host or for the oracle's reference, and on a device.
-const MOST_VOLUME: f64 = (1_u64 << 27) as f64;
-const MOST_DEVICE_VOLUME: f64 = (1_u64 << 33) as f64;
+const MAX_VOLUME: f64 = (1_u64 << 27) as f64;
+const MAX_DEVICE_VOLUME: f64 = (1_u64 << 33) as f64;
 /// Each segment of an operand with wide gaps needs a mapping of its own, which takes 2 MiB on a device.
-const MOST_SEGMENTS: usize = 64;
-const MOST_SPAN: usize = 1 << 38;
+const MAX_SEGMENTS: usize = 64;
+const MAX_SPAN: usize = 1 << 38;
 
 /// The process-wide state that a wave's points set. Points that differ in it cannot share a worker.
 #[derive(Clone, Copy, PartialEq)]
@@ -89,16 +89,16 @@ impl<'a> Space<'a> {
         let case = self.signatures.binary_search(&problem.signature).unwrap_or(self.signatures.len());
         let job = Job { point, routes, case };
         let (point, problem) = (&job.point, &job.point.problem);
-        if job.bytes() > MOST_BYTES {
+        if job.bytes() > MAX_BYTES {
             return None;
         }
         // Exact data is judged by projections, which cost no product.
         let is_cheap = self.on_device && !keys.contains_key("data") && Round::new(point, 0, 0).is_always_exact();
         let is_small = |role| {
             let layout = BufferLayout::new(problem, role);
-            layout.extent <= MOST_SPAN && layout.segments.len() <= MOST_SEGMENTS
+            layout.extent <= MAX_SPAN && layout.segments.len() <= MAX_SEGMENTS
         };
-        let fits = repro::volume(point) <= if is_cheap { MOST_DEVICE_VOLUME } else { MOST_VOLUME };
+        let fits = repro::volume(point) <= if is_cheap { MAX_DEVICE_VOLUME } else { MAX_VOLUME };
         (fits && problem.operands(Operand::D).iter().all(is_small)).then_some(job)
     }
 }

@@ -15,8 +15,8 @@ const WAVE: usize = 128;
 const DRAWS_PER_POINT: usize = 30;
 /// In each cycle of this many waves, one sets threads and one sets the floating-point state. Each costs a new worker.
 const CYCLE: u64 = 24;
-const MOST_PARENTS: usize = 4096;
-const MOST_BISECTIONS: usize = 256;
+const MAX_PARENTS: usize = 4096;
+const MAX_BISECTIONS: usize = 256;
 const SIZES: [&str; 3] = ["m", "n", "k"];
 
 /// A size, and the algorithm that the library chose first at it.
@@ -122,7 +122,7 @@ impl<'a> Steering<'a> {
         if let Some((size, endpoints)) = neighbours {
             let here = (keys[size].as_u64().unwrap_or(0), first.clone());
             for there in endpoints.into_iter().filter(|there| there.1 != here.1 && there.0.abs_diff(here.0) > 1) {
-                if self.bisections.len() == MOST_BISECTIONS {
+                if self.bisections.len() == MAX_BISECTIONS {
                     self.bisections.pop_back();
                 }
                 // The newest first, so that a search under way reaches its boundary.
@@ -130,8 +130,8 @@ impl<'a> Steering<'a> {
             }
         }
         if algorithms.filter(|name| self.seen.insert((job.case, name.to_string()))).count() > 0 {
-            if self.parents.len() == MOST_PARENTS {
-                self.parents.swap_remove(self.rng.below(MOST_PARENTS as u64) as usize);
+            if self.parents.len() == MAX_PARENTS {
+                self.parents.swap_remove(self.rng.below(MAX_PARENTS as u64) as usize);
             }
             self.parents.push((keys, first.clone()));
         }

@@ -11,7 +11,7 @@ use crate::oracle::{Expected, Poison, Round};
 use crate::vendor::{Capabilities, Route};
 use std::collections::HashMap;
 
-const MOST_ELEMENTS: usize = 1 << 24;
+const MAX_ELEMENTS: usize = 1 << 24;
 /// NaN in an operand that must not be read would spoil the user's own arithmetic, so it is there only if the fault needs it.
 const POISONS: [Poison; 2] = [Poison { padding: true, ..Poison::NONE }, Poison::FULL];
 
@@ -19,7 +19,7 @@ const POISONS: [Poison; 2] = [Poison { padding: true, ..Poison::NONE }, Poison::
 pub enum NoArrays {
     #[error("the library has no entry {0} for this case")]
     NoEntry(String),
-    #[error("the case has more than {MOST_ELEMENTS} elements")]
+    #[error("the case has more than {MAX_ELEMENTS} elements")]
     TooLarge,
     #[error("{0}")]
     Halted(Halt),
@@ -53,7 +53,7 @@ pub fn arrays(capabilities: &Capabilities, sampler: Option<Sampler>, fault: &Fau
             .iter()
             .map(move |group| problem.stored(group, role).elements().max(1).saturating_mul(group.count))
     };
-    if roles.iter().copied().flat_map(elements).fold(0, usize::saturating_add) > MOST_ELEMENTS {
+    if roles.iter().copied().flat_map(elements).fold(0, usize::saturating_add) > MAX_ELEMENTS {
         return Err(NoArrays::TooLarge);
     }
 
@@ -88,7 +88,7 @@ pub fn arrays(capabilities: &Capabilities, sampler: Option<Sampler>, fault: &Fau
         if let Some(image) = attempt.buffer(*role) {
             all.extend(gather(problem, *role, &name("output"), tensor.element, |at| read(problem, &tensor, image, at)));
         }
-        // An infinite tolerance says that any value is lawful.
+        // An infinite tolerance says that any value is allowed.
         let judge = |each: &Expected| {
             (each.offset, value_and_tolerance(each, tensor.element).unwrap_or((each.value, f64::INFINITY)))
         };

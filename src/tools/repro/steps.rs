@@ -29,7 +29,7 @@ const SIZES: [&str; 3] = ["m", "n", "k"];
 const LDS: [(&str, Operand); 4] = [("lda", A), ("ldb", B), ("ldc", C), ("ldd", D)];
 const STRIDES: [(&str, Operand); 3] = [("stride_a", A), ("stride_b", B), ("stride_c", C)];
 /// Beyond this many groups, they change only all together.
-const MOST_GROUPS_APART: usize = 32;
+const MAX_GROUPS_APART: usize = 32;
 
 /// The point's keys, with all-ones data under its name.
 pub fn absolute(point: &Point) -> Description {
@@ -110,7 +110,7 @@ fn number(keys: &Description, key: &str) -> Option<u64> {
 /// Each group's index and keys, if there are few enough to change one at a time.
 fn apart(keys: &Description) -> Vec<(usize, Description)> {
     let all: Vec<_> = scopes(&mut keys.clone()).into_iter().map(|scope| scope.clone()).enumerate().collect();
-    if all.len() <= MOST_GROUPS_APART { all } else { Vec::new() }
+    if all.len() <= MAX_GROUPS_APART { all } else { Vec::new() }
 }
 
 /// Numbers below `value`, rising. Few faults are monotone, so many of these keep its remainder
@@ -133,9 +133,9 @@ fn fewer_groups(point: &Point) -> Vec<Description> {
         let batch = with(&flat, 0, "batch", point.problem.products());
         return vec![flat, batch.clone(), with(&batch, 0, "batching", "pointers")];
     }
-    let mut lists: Vec<Vec<Value>> = groups.iter().take(MOST_GROUPS_APART).map(|group| vec![group.clone()]).collect();
+    let mut lists: Vec<Vec<Value>> = groups.iter().take(MAX_GROUPS_APART).map(|group| vec![group.clone()]).collect();
     for cut in std::iter::successors(Some(groups.len() / 2), |cut| Some(cut / 2)).take_while(|cut| *cut > 0) {
-        let starts = (0..=groups.len() - cut).step_by(cut).take(MOST_GROUPS_APART);
+        let starts = (0..=groups.len() - cut).step_by(cut).take(MAX_GROUPS_APART);
         lists.extend(starts.map(|start| [&groups[..start], &groups[start + cut..]].concat()));
     }
     lists.into_iter().map(|list| edited(&keys, |keys| keys["groups"] = list.into())).collect()

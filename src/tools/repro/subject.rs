@@ -6,7 +6,7 @@ use crate::vendor::{Capabilities, Identity};
 use std::time::Duration;
 
 /// The most elements, over all rounds, that a program's source may hold.
-const MOST_ELEMENTS: usize = 1 << 26;
+const MAX_ELEMENTS: usize = 1 << 26;
 
 pub struct Subject<'a> {
     pub record: &'a TargetRecord,
@@ -30,14 +30,14 @@ pub enum NoProgram {
     NoEntry(String),
     #[error("the symbol `{0}` is not a valid C identifier")]
     BadSymbol(String),
-    #[error("the case is too large to spell out: it has more than {MOST_ELEMENTS} elements")]
+    #[error("the case is too large to spell out: it has more than {MAX_ELEMENTS} elements")]
     TooLarge,
 }
 
 /// Refuses a case whose data would not fit in a source file.
 pub fn check_size(problem: &Problem, tensors: impl Iterator<Item = Role>, rounds: usize) -> Result<(), NoProgram> {
     let elements = tensors.map(|role| problem.elements(role)).fold(0, usize::saturating_add);
-    if elements.saturating_mul(rounds).max(problem.products()) > MOST_ELEMENTS {
+    if elements.saturating_mul(rounds).max(problem.products()) > MAX_ELEMENTS {
         Err(NoProgram::TooLarge)
     } else {
         Ok(())

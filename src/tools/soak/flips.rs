@@ -7,7 +7,7 @@ use std::fmt::{self, Write};
 /// Elements of one output that are shown in full.
 const SHOWN: usize = 3;
 /// With more bits than this, an element is simply another value.
-const MOST_BITS_NAMED: u32 = 4;
+const MAX_BITS_NAMED: u32 = 4;
 
 struct Flip {
     place: String,
@@ -106,7 +106,7 @@ impl fmt::Display for Flips {
                 bit if bit.is_power_of_two() => {
                     write!(f, ", bit {} {}", bit.ilog2(), if got & bit == 0 { "cleared" } else { "set" })?;
                 }
-                bits if bits.count_ones() <= MOST_BITS_NAMED => write!(f, ", bits {}", bit_numbers(bits))?,
+                bits if bits.count_ones() <= MAX_BITS_NAMED => write!(f, ", bits {}", bit_numbers(bits))?,
                 bits => write!(f, ", {} bits", bits.count_ones())?,
             }
         }

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 /// Enough calls that two outputs agree even if another is corrupt.
 pub const FEWEST_CALLS: usize = 4;
-const MOST_CALLS: usize = 4096;
+const MAX_CALLS: usize = 4096;
 /// The inputs cross a device's bus again for every burst of calls, so its bursts must be long.
 const DEVICE_OUTPUT_BYTES: f64 = (1 << 30) as f64;
 const HOST_OUTPUT_BYTES: f64 = (64 << 20) as f64;
@@ -61,7 +61,7 @@ impl Load {
             let stays_on_device = capabilities.checks_on_device
                 && (0..Round::count(&point)).all(|index| Round::new(&point, 0, index).has_checksum);
             let max_calls =
-                if stays_on_device { MOST_CALLS } else { (room.min(wanted) as usize).clamp(FEWEST_CALLS, MOST_CALLS) };
+                if stays_on_device { MAX_CALLS } else { (room.min(wanted) as usize).clamp(FEWEST_CALLS, MAX_CALLS) };
             Self {
                 id,
                 case: case.name.as_str().into(),

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use std::fmt::Write;
 
 /// How many calls' bit flips are kept. A load that has failed this often is not run again.
-const MOST_INCIDENTS: usize = 8;
+const MAX_INCIDENTS: usize = 8;
 // Where a bound allows both outputs, a difference that is rare and local is corruption. Another order
 // of summation comes often, or changes much of the output; the control tells that from corruption.
 const RARE: u64 = 8;
@@ -85,7 +85,7 @@ impl LoadResults {
         for (call, agrees) in agree.into_iter().enumerate() {
             if agrees {
                 self.verified += 1;
-            } else if !self.is_finished() && (judged < MOST_INCIDENTS || !is_out_of_time()) {
+            } else if !self.is_finished() && (judged < MAX_INCIDENTS || !is_out_of_time()) {
                 judged += 1;
                 let flips = usual
                     .zip(outputs[call])
@@ -145,11 +145,11 @@ impl LoadResults {
         let note =
             if inputs == Inputs::Control { ", on exact data, where the order of summation cannot matter" } else { "" };
         self.incidents.insert(place.min(self.incidents.len()), format!("call {}{note}: {flips}", self.verified));
-        self.incidents.truncate(MOST_INCIDENTS);
+        self.incidents.truncate(MAX_INCIDENTS);
     }
 
     pub fn is_finished(&self) -> bool {
-        self.broke_off || self.wrong >= MOST_INCIDENTS as u64
+        self.broke_off || self.wrong >= MAX_INCIDENTS as u64
     }
 
     /// Whether outputs that the bound allows still show corruption.

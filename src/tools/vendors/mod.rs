@@ -12,7 +12,7 @@ use std::path::Path;
 #[derive(Default)]
 pub struct Examination {
     pub lines: Vec<String>,
-    /// Something in the profile must be mended before a run can be trusted.
+    /// Something in the profile must be fixed before a run can be trusted.
     pub has_mistakes: bool,
 }
 

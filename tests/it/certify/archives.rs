@@ -46,7 +46,7 @@ fn nothing_may_be_appended_cut_or_hidden() {
     for (bytes, exit, why) in [
         ([gzip(&[entries]), gzip(&[&other, &END_MARKER])].concat(), 1, "something is appended"),
         (gzip(&[&tar, &other, &END_MARKER]), 1, "goes on after its tar end marker"),
-        (gzip(&[entries, &in_a_folder, &END_MARKER]), 2, "is no file of a bundle"),
+        (gzip(&[entries, &in_a_folder, &END_MARKER]), 2, "is not one of the files of a bundle"),
     ] {
         check(&bytes).exits(exit).says(why);
         sandbox.shell("tar xzif bad.tgz").finish();
@@ -66,8 +66,8 @@ fn nothing_may_be_appended_cut_or_hidden() {
         ([&packed[..], b"\n"].concat(), 1, "something is appended"),
         (gzip(&[entries]), 1, "has no tar end marker"),
         (gzip(&[signed_size.as_bytes(), &tar[512..]]), 2, "not every tar reads the same way"),
-        (gzip(&[&renaming, &tar]), 2, "is no file of a bundle"),
-        (gzip(&[entries, &in_its_place, &END_MARKER]), 2, "is no file of a bundle"),
+        (gzip(&[&renaming, &tar]), 2, "is not one of the files of a bundle"),
+        (gzip(&[entries, &in_its_place, &END_MARKER]), 2, "is not one of the files of a bundle"),
     ] {
         check(&bytes).exits(exit).says(why);
     }
@@ -97,15 +97,15 @@ fn an_archive_may_hold_only_the_files_of_a_bundle() {
         ("echo text > bad.tgz", "cannot read bad.tgz as a bundle"),
         ("head -c 2000 out/bundle.tar.gz > bad.tgz", "cannot read bad.tgz as a bundle"),
         ("tar czf bad.tgz fp8-1/run.jsonl", "it has no manifest.json"),
-        ("touch note; tar czf bad.tgz fp8-1 note", "note, which is no file of a bundle"),
+        ("touch note; tar czf bad.tgz fp8-1 note", "note, which is not one of the files of a bundle"),
         ("tar czf bad.tgz --hard-dereference fp8-1 fp8-1/run.jsonl", "is there twice"),
         ("tar czPf bad.tgz --transform 's,^,../,' fp8-1", "lies outside the bundle"),
-        ("ln -s run.jsonl fp8-1/certificate.html; tar czf bad.tgz fp8-1", "is no file of a bundle"),
+        ("ln -s run.jsonl fp8-1/certificate.html; tar czf bad.tgz fp8-1", "is not one of the files of a bundle"),
         ("truncate -s 1G run.jsonl; tar cf - run.jsonl | head -c 9999 | gzip > bad.tgz", "more than 256 MiB"),
     ] {
         sandbox.shell(make).finish().exits(0);
         verify(&sandbox, &["bad.tgz"]).exits(2).says(why);
     }
-    verify(&sandbox, &["fp8-1"]).exits(2).says("certificate.html is no plain file");
+    verify(&sandbox, &["fp8-1"]).exits(2).says("certificate.html is not a plain file");
     verify(&sandbox, &["absent"]).exits(2).says("No such file");
 }

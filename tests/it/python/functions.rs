@@ -287,3 +287,16 @@ fn the_points_that_failed_run_again_on_the_edited_file() {
     let again = sandbox.gemm_cts(["run", "--failed", "run"]).env("CONDA_PREFIX", environment()).finish();
     assert_eq!(again.exits(0).passed(), 2);
 }
+
+#[test]
+fn a_run_with_a_time_limit_leaves_an_empty_product_with_a_long_side_for_last() {
+    let sandbox = Sandbox::new();
+    let file = sandbox.write("kernel.py", function("out[...] = a @ b"));
+    let suite = sandbox.suite(
+        "defaults: {type: f32}
+cases: [{name: long, shape: 0x0x2147483712}, {name: small, m: 1..300, n: 2, k: 2}]",
+    );
+    let run = sandbox.gemm_cts(["run", suite, "--for", "1h", "--python", file]).env("CONDA_PREFIX", environment());
+    let points = run.finish().exits(0).points();
+    assert!(points.iter().position(|point| point.id().contains("/long/")).unwrap() > 200);
+}

@@ -75,7 +75,13 @@ fn simulated_cublas_gets_guarded_memory_and_each_kind_of_call() {
         (Nvidia, "cublas", FLIP, "type: f32@tf32, layout: row, pointer_mode: device, entry: Sgemm", WRONG),
         (Nvidia, "cublas", FLIP, "type: cf64, trans: CN, batch: 3, batching: pointers, entry: ZgemmBatched", WRONG),
         (Nvidia, "cublas", "SIMULATOR_FAULT=read-past", "type: f16, batch: 2, entry: StridedBatchedEx_64", "ILLEGAL"),
-        (Nvidia, "cublas", "SIMULATOR_FAULT=write-far-before", "type: f64, callers: 2, entry: Dgemm", "is no element"),
+        (
+            Nvidia,
+            "cublas",
+            "SIMULATOR_FAULT=write-far-before",
+            "type: f64, callers: 2, entry: Dgemm",
+            "is not an element",
+        ),
     ]);
 }
 
@@ -113,7 +119,7 @@ fn simulated_ixinfer_gets_its_stream_modes_and_bias() {
 fn simulated_runtimes_without_guards_show_stray_writes() {
     simulated(&[
         (Corex4, "corex", "SIMULATOR_FAULT=write-input", "type: f16, math: tensor-op, entry: GemmEx", "its input A"),
-        (Dtk, "dtk", "SIMULATOR_FAULT=write-past", "type: f32, callers: 2, entry: GemmEx", "is no element"),
+        (Dtk, "dtk", "SIMULATOR_FAULT=write-past", "type: f32, callers: 2, entry: GemmEx", "is not an element"),
         (Rocm7, "hipblaslt", FLIP, "type: e4m3, trans: TN, scale_a: 2, epilogue: bias", WRONG),
     ]);
 }

@@ -1,4 +1,4 @@
-//! Proves the statuses that a call can provoke. A wrong one would turn the library's lawful refusals into findings.
+//! Proves the statuses that a call can provoke. A wrong one would turn the library's valid refusals into findings.
 
 use super::facts::{Fact, Facts};
 use super::trials::{self, TrialCall};

@@ -8,7 +8,7 @@ use crate::report::html::parts::{Text, Tone, bounded, counted, figure, number};
 use maud::{Markup, html};
 use std::collections::BTreeMap;
 
-const MOST_TYPES: usize = 48;
+const MAX_TYPES: usize = 48;
 
 /// For each column, by the base-2 logarithm of k.
 type Curves = Vec<BTreeMap<u32, WorstError>>;
@@ -41,7 +41,7 @@ pub fn accuracy(columns: &[Column]) -> Option<Section> {
         id: "accuracy",
         title: "Largest error",
         note: "On data that rounds: the largest error of an element over the sum of its terms' magnitudes, by k. Lower is better.",
-        body: bounded(&types, MOST_TYPES, "type", draw),
+        body: bounded(&types, MAX_TYPES, "type", draw),
     })
 }
 

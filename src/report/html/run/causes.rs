@@ -11,8 +11,8 @@ use maud::{Markup, html};
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-const MOST_CAUSES: usize = 100;
-const MOST_CASES: usize = 300;
+const MAX_CAUSES: usize = 100;
+const MAX_CASES: usize = 300;
 /// A longer table of cases is behind a click.
 const CASES_IN_VIEW: usize = 10;
 
@@ -42,14 +42,14 @@ pub fn causes(targets: &[Target]) -> Option<Section> {
             }
         }
     }
-    // Every target shows its gravest cause before any shows a second.
+    // Every target shows its most severe cause before any shows a second.
     all.sort_by_key(|shared| (rank(shared.details.cause.example.verdict), shared.turn));
     (!all.is_empty()).then(|| Section {
         id: "causes",
         title: "Causes",
         note: "Failing points, grouped by what they share and passing points lack. \
                A picture is the largest m×n output among them, filled where elements are wrong.",
-        body: bounded(&all, MOST_CAUSES, "cause", |shown| html! { @for shared in shown { (card(shared)) } }),
+        body: bounded(&all, MAX_CAUSES, "cause", |shown| html! { @for shared in shown { (card(shared)) } }),
     })
 }
 
@@ -122,7 +122,7 @@ pub fn cases(targets: &[Target]) -> Option<Section> {
         }
     }
     trials.sort_by_key(|&(verdict, _, trial)| (rank(verdict), Reverse(trial.counts[verdict])));
-    let rows = bounded(&trials, MOST_CASES, "case", |shown| {
+    let rows = bounded(&trials, MAX_CASES, "case", |shown| {
         html! { div { @for (verdict, target, trial) in shown { (case_row(*verdict, target, trial)) } } }
     });
     (!trials.is_empty()).then(|| Section {

@@ -9,7 +9,7 @@ use maud::{Markup, html};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-const MOST_COLUMNS: usize = Chart::MOST_SERIES;
+const MAX_COLUMNS: usize = Chart::MAX_SERIES;
 
 pub struct Target<'a> {
     /// Its name, and what tells it from others of that name.
@@ -122,7 +122,7 @@ pub fn columns<'a>(targets: &'a [Target<'a>]) -> Vec<Column<'a>> {
                 && (other.missing(), other.is_odd) == (target.missing(), target.is_odd)
                 && other.is_like(target)
         };
-        match groups.iter_mut().find(|group| targets.len() > MOST_COLUMNS && agrees(group[0])) {
+        match groups.iter_mut().find(|group| targets.len() > MAX_COLUMNS && agrees(group[0])) {
             Some(group) => group.push(target),
             None => groups.push(vec![target]),
         }
@@ -131,7 +131,7 @@ pub fn columns<'a>(targets: &'a [Target<'a>]) -> Vec<Column<'a>> {
     let mut roles: Vec<_> = targets.iter().map(|target| target.run.role).collect();
     roles.sort_unstable();
     roles.dedup();
-    let kept = if groups.len() > MOST_COLUMNS { MOST_COLUMNS - roles.len() } else { groups.len() };
+    let kept = if groups.len() > MAX_COLUMNS { MAX_COLUMNS - roles.len() } else { groups.len() };
     let rest = groups.split_off(kept).concat();
     let column = |members: Vec<&'a Target<'a>>| {
         let (label, stack) = (&members[0].label, stack(&members[0].record));

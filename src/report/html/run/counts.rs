@@ -5,7 +5,7 @@ use crate::record::{Counts, SkipKind, Verdict};
 use crate::report::html::parts::{Tone, number};
 use maud::{Markup, html};
 
-/// The gravest first.
+/// The most severe first.
 pub const VERDICTS: [Verdict; Verdict::ALL.len()] =
     [Verdict::Fail, Verdict::Fixed, Verdict::Known, Verdict::Warn, Verdict::Pass, Verdict::Skip];
 
@@ -18,12 +18,12 @@ pub fn tone(verdict: Verdict) -> Tone {
     }
 }
 
-/// The verdicts that some point has, the gravest first.
+/// The verdicts that some point has, the most severe first.
 pub fn present(counts: Counts) -> impl Iterator<Item = Verdict> {
     VERDICTS.into_iter().filter(move |&verdict| counts[verdict] > 0)
 }
 
-pub fn gravest(counts: Counts) -> Tone {
+pub fn worst(counts: Counts) -> Tone {
     match present(counts).next().map_or(Tone::Neutral, tone) {
         Tone::Bad => Tone::Bad,
         _ if counts[SkipKind::NoResources] > 0 => Tone::Unknown,
@@ -31,7 +31,7 @@ pub fn gravest(counts: Counts) -> Tone {
     }
 }
 
-/// A cell of a matrix: the gravest verdict, then the others.
+/// A cell of a matrix: the most severe verdict, then the others.
 pub fn cell(counts: Counts) -> Markup {
     let words = |verdict| {
         let kinds = if verdict == Verdict::Skip { counts.skips_by_kind() } else { String::new() };
@@ -39,9 +39,9 @@ pub fn cell(counts: Counts) -> Markup {
     };
     let words: Vec<_> = present(counts).map(words).collect();
     html! {
-        td class=(gravest(counts).class()) {
+        td class=(worst(counts).class()) {
             @if let Some((first, others)) = words.split_first() {
-                (gravest(counts).badge(first))
+                (worst(counts).badge(first))
                 @if !others.is_empty() { " " small { (others.join(", ")) } }
             } @else {
                 span.muted { "not run" }

@@ -1,7 +1,7 @@
 //! Verdicts by suite and by type, with a column for each target.
 
 use super::columns::{Column, matrix};
-use super::counts::{cell, gravest};
+use super::counts::{cell, worst};
 use super::totals::TargetTotals;
 use crate::record::Counts;
 use crate::report::html::page::Section;
@@ -10,8 +10,8 @@ use maud::{Markup, html};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-const MOST_ROWS: usize = 150;
-const MOST_REASONS: usize = 20;
+const MAX_ROWS: usize = 150;
+const MAX_REASONS: usize = 20;
 
 pub fn suites(columns: &[Column]) -> Option<Section> {
     let targets = || columns.iter().flat_map(|column| &column.members);
@@ -44,7 +44,7 @@ fn verdicts(
         columns.iter().map(|column| column.totals().filter_map(|totals| counts(totals, name)).sum()).collect()
     };
     let mut rows: Vec<_> = names.into_iter().map(|name| (name, cells(name))).collect();
-    let worst = |cells: &[Counts]| gravest(cells.iter().copied().sum());
+    let worst = |cells: &[Counts]| worst(cells.iter().copied().sum());
     rows.sort_by_cached_key(|(_, cells)| worst(cells) as u8);
     let draw = |rows: &[(&String, Vec<Counts>)]| {
         let rows = html! {
@@ -57,7 +57,7 @@ fn verdicts(
         };
         matrix(corner, columns, rows)
     };
-    (!rows.is_empty()).then(|| bounded(&rows, MOST_ROWS, &corner.to_lowercase(), draw))
+    (!rows.is_empty()).then(|| bounded(&rows, MAX_ROWS, &corner.to_lowercase(), draw))
 }
 
 /// The types of each entry point, and the reasons for skips.
@@ -81,18 +81,18 @@ fn entries(column: &Column) -> Markup {
                 b { (Text(&column.label)) } " by entry point"
                 @if !reasons.is_empty() { ", and why points were skipped" }
             }
-            (bounded(&entries, MOST_ROWS, "entry point", |entries| table(&["Entry point", "Types"], html! {
+            (bounded(&entries, MAX_ROWS, "entry point", |entries| table(&["Entry point", "Types"], html! {
                 @for (entry, types) in entries {
-                    tr.row.attention[types.values().any(|&counts| gravest(counts).needs_attention())] {
+                    tr.row.attention[types.values().any(|&counts| worst(counts).needs_attention())] {
                         th scope="row" { code { (Text(entry)) } }
-                        td.types { (bounded(&Vec::from_iter(types), MOST_ROWS, "type", |types| html! {
-                            @for (name, counts) in types { (gravest(**counts).badge(name)) " " }
+                        td.types { (bounded(&Vec::from_iter(types), MAX_ROWS, "type", |types| html! {
+                            @for (name, counts) in types { (worst(**counts).badge(name)) " " }
                         })) }
                     }
                 }
             })))
             @if !reasons.is_empty() {
-                (bounded(&reasons, MOST_REASONS, "reason", |reasons| table(&["Skipped because", ">Points"], html! {
+                (bounded(&reasons, MAX_REASONS, "reason", |reasons| table(&["Skipped because", ">Points"], html! {
                     @for (reason, count) in reasons {
                         tr.row { th scope="row" { (Text(reason)) } td.number { (number(*count)) } }
                     }

@@ -13,7 +13,7 @@ use crate::text::duration;
 use crate::vendor::Verified;
 use maud::{Markup, html};
 
-const MOST_TARGETS: usize = 256;
+const MAX_TARGETS: usize = 256;
 /// Any more are behind a click, so that a fleet does not push its findings off the screen.
 const IN_VIEW: usize = 12;
 
@@ -51,7 +51,7 @@ pub fn results(targets: &[Target]) -> Option<Section> {
         }
     };
     let rows = |targets: &[Target]| table(&headings, html! { @for target in targets { (row(target)) } });
-    let body = bounded(targets, MOST_TARGETS, "target", |shown| in_view(shown, rows));
+    let body = bounded(targets, MAX_TARGETS, "target", |shown| in_view(shown, rows));
     (!targets.is_empty()).then_some(Section { id: "targets", title: "Targets", note: "", body })
 }
 
@@ -91,8 +91,8 @@ pub fn environment(runs: &[RunTotals], targets: &[Target]) -> Section {
         }
     };
     let body = html! {
-        (bounded(runs, MOST_TARGETS, "run", |runs| html! { @for run in runs { (of_run(run)) } }))
-        (bounded(targets, MOST_TARGETS, "target", |shown| {
+        (bounded(runs, MAX_TARGETS, "run", |runs| html! { @for run in runs { (of_run(run)) } }))
+        (bounded(targets, MAX_TARGETS, "target", |shown| {
             in_view(shown, |targets| html! { @for target in targets { (of_target(target)) } })
         }))
     };

@@ -8,7 +8,7 @@ use crate::text::duration;
 use maud::{Markup, html};
 use std::collections::HashMap;
 
-const MOST_POINTS: usize = 200;
+const MAX_POINTS: usize = 200;
 
 pub fn timings(columns: &[Column]) -> Option<Section> {
     let mut weights = HashMap::<&str, f64>::new();
@@ -23,7 +23,7 @@ pub fn timings(columns: &[Column]) -> Option<Section> {
         title: "Timings",
         note: "The median time of one call through the fastest entry point, ± half the distance between the \
                quartiles. First come the points that take the most time, over all of a workload's calls.",
-        body: bounded(&points, MOST_POINTS, "timed point", |points| {
+        body: bounded(&points, MAX_POINTS, "timed point", |points| {
             matrix("Point", columns, html! { @for (point, _) in points { (row(point, columns)) } })
         }),
     })

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// Reasons can hold a point's own sizes, so there is no end to them.
-const MOST_SKIP_REASONS: usize = 200;
+const MAX_SKIP_REASONS: usize = 200;
 
 pub struct RunTotals {
     pub path: PathBuf,
@@ -123,7 +123,7 @@ impl TargetTotals {
         slot(slot(&mut self.types, types), point.entry()).add_point(point);
 
         if let (Verdict::Skip, Some(reason)) = (point.verdict, &point.reason) {
-            let has_room = self.skip_reasons.len() < MOST_SKIP_REASONS || self.skip_reasons.contains_key(reason);
+            let has_room = self.skip_reasons.len() < MAX_SKIP_REASONS || self.skip_reasons.contains_key(reason);
             *slot(&mut self.skip_reasons, if has_room { reason } else { "other reasons" }) += 1;
         }
         if let (Some(error), Some(bound_used), Some(call)) = (point.error, point.bound_used, &point.call) {

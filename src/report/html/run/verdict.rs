@@ -8,7 +8,7 @@ use crate::report::exposure;
 use crate::report::html::environment;
 use crate::report::html::page::Banner;
 use crate::report::html::parts::{Tone, counted, number, some_of};
-use crate::report::terminal::untested_devices;
+use crate::report::terminal::{untested_devices, why_no_verdict};
 
 pub fn banner(runs: &[RunTotals], targets: &[Target]) -> Banner {
     let all: Counts = targets.iter().map(|target| target.totals.all).sum();
@@ -21,7 +21,13 @@ pub fn banner(runs: &[RunTotals], targets: &[Target]) -> Banner {
         Outcome::Environment if all[SkipKind::NoResources] > 0 => {
             (Tone::Unknown, format!("No verdict: {} lacked resources", counted(all[SkipKind::NoResources], "point")))
         }
-        Outcome::Environment => (Tone::Unknown, "No verdict: something that was asked for could not run".into()),
+        Outcome::Environment => {
+            let run = runs.iter().find(|run| run.summary.outcome() == Outcome::Environment);
+            (
+                Tone::Unknown,
+                format!("No verdict: {}", run.map_or("there is no run", |run| why_no_verdict(&run.summary))),
+            )
+        }
         Outcome::Incomplete => (Tone::Unknown, "No verdict: the run is incomplete".into()),
         Outcome::Conforms if all.ran() == 0 => (Tone::Unknown, "No verdict: every point was skipped".into()),
         // One run's passes must not speak for another's.

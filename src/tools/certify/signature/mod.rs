@@ -18,7 +18,7 @@ pub const NAMESPACE: &str = "gemm-cts";
 pub enum KeyError {
     #[error("cannot read the key file {}: {source}", .path.display())]
     Unreadable { path: PathBuf, source: io::Error },
-    #[error("{} is no SSH key", .0.display())]
+    #[error("{} is not an SSH key", .0.display())]
     NoKey(PathBuf),
     #[error("{} holds no key", .0.display())]
     Empty(PathBuf),
@@ -92,7 +92,7 @@ impl<'a> Signature<'a> {
     pub fn check(manifest: &'a [u8], signature: &[u8]) -> Result<Self, SignatureError> {
         let text = as_unix_text(signature);
         if !text.starts_with("-----BEGIN SSH SIGNATURE-----\n") {
-            return Err(SignatureError::Bad("it is no SSH signature".into()));
+            return Err(SignatureError::Bad("it is not an SSH signature".into()));
         }
         let is_plain = |parsed: &SshSig| parsed.public_key().is_ed25519() && parsed.reserved().is_empty();
         let Some(parsed) = SshSig::from_pem(&text).ok().filter(is_plain) else {

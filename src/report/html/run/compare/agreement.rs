@@ -9,7 +9,7 @@ use crate::report::html::page::Section;
 use crate::report::html::parts::{Text, Tone, bounded};
 use maud::{Markup, html};
 
-const MOST_LIBRARIES: usize = 16;
+const MAX_LIBRARIES: usize = 16;
 
 /// `None` if they have no point of the type on the same data.
 fn between(pair: [&Library; 2], signature: Signature) -> Option<Distance> {
@@ -60,7 +60,7 @@ pub fn agreement(libraries: &[Library]) -> Option<Section> {
         @for (place, (signature, having)) in shared.iter().enumerate() {
             details open[place == 0] {
                 summary { (signature) }
-                (bounded(having, MOST_LIBRARIES, "target", |shown| matrix(*signature, shown)))
+                (bounded(having, MAX_LIBRARIES, "target", |shown| matrix(*signature, shown)))
             }
         }
     };

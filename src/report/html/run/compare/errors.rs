@@ -11,7 +11,7 @@ use crate::report::html::run::accuracy::k_axis;
 use maud::{Markup, html};
 use std::collections::BTreeMap;
 
-const MOST_LIBRARIES: usize = 4 * Chart::MOST_SERIES;
+const MAX_LIBRARIES: usize = 4 * Chart::MAX_SERIES;
 const CHARTS: [(&str, DataKind, bool); 4] = [
     ("Error on uniform data", DataKind::Real, false),
     ("Error on heavy-tailed data", DataKind::HeavyTailed, false),
@@ -28,7 +28,7 @@ pub fn errors(libraries: &[Library]) -> Option<Section> {
             @for (place, signature) in types(&all).into_iter().enumerate() {
                 details open[place == 0] {
                     summary { (signature) " " small { (Text(&ranking(signature, shown, &all))) } }
-                    @for (libraries, own) in shown.chunks(Chart::MOST_SERIES).zip(all.chunks(Chart::MOST_SERIES)) {
+                    @for (libraries, own) in shown.chunks(Chart::MAX_SERIES).zip(all.chunks(Chart::MAX_SERIES)) {
                         (legend(libraries.iter().map(|library| library.label.as_str())))
                         (charts(signature, own, &all, &x))
                     }
@@ -41,7 +41,7 @@ pub fn errors(libraries: &[Library]) -> Option<Section> {
         title: "Error against the true value",
         note: "The norm of an output's errors over that of its true values, by k. Lower is better. The bias is the part of the error \
                that makes all results too large or too small. It does not average out over many products.",
-        body: bounded(&libraries, MOST_LIBRARIES, "target", draw),
+        body: bounded(&libraries, MAX_LIBRARIES, "target", draw),
     })
 }
 

@@ -7,7 +7,7 @@ use crate::report::html::parts::{Text, Tone, bounded, table};
 use maud::html;
 use std::collections::BTreeSet;
 
-const MOST_LIBRARIES: usize = 32;
+const MAX_LIBRARIES: usize = 32;
 
 pub fn features(libraries: &[Library]) -> Option<Section> {
     let (libraries, all) = measured(libraries);
@@ -35,7 +35,7 @@ pub fn features(libraries: &[Library]) -> Option<Section> {
         id: "features",
         title: "Features",
         note,
-        body: bounded(&libraries, MOST_LIBRARIES, "target", draw),
+        body: bounded(&libraries, MAX_LIBRARIES, "target", draw),
     })
 }
 
@@ -65,6 +65,6 @@ pub fn arithmetic(libraries: &[Library]) -> Section {
         id: "arithmetic",
         title: "Measured arithmetic",
         note,
-        body: bounded(libraries, MOST_LIBRARIES, "row", draw),
+        body: bounded(libraries, MAX_LIBRARIES, "row", draw),
     }
 }

@@ -8,7 +8,7 @@ use crate::report::html::parts::{Text, Tone, bounded, some_of, table};
 use crate::report::html::run::certification::Certification;
 use maud::{Markup, html};
 
-const MOST_ROWS: usize = 100;
+const MAX_ROWS: usize = 100;
 
 /// Those of one kind are said together.
 fn anomalies(own: &Measurements) -> Vec<String> {
@@ -71,7 +71,7 @@ pub fn glance(libraries: &[Library]) -> Section {
     let headings = ["Library", "Verdict", &error, "What stands out", "Features", "Levels earned"];
     let draw =
         |shown: &[Library]| table(&headings, html! { @for library in shown { (row(library, signature, &all)) } });
-    Section { id: "glance", title: "At a glance", note: "", body: bounded(libraries, MOST_ROWS, "row", draw) }
+    Section { id: "glance", title: "At a glance", note: "", body: bounded(libraries, MAX_ROWS, "row", draw) }
 }
 
 fn row(library: &Library, signature: Option<Signature>, all: &[&Measurements]) -> Markup {

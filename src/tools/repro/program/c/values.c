@@ -122,7 +122,7 @@ static int has_strayed(const Buffer *x) {
     EACH_STRETCH(x) {
         for (size_t at = s->start; at < s->start + s->length; at += of->size)
             if (memcmp(x->host + at, &of->poison, of->size) && ++changed <= 4)
-                printf("byte %td from %s is no element: got %.$digits$g, expected it untouched\n",
+                printf("byte %td from %s is not an element: got %.$digits$g, expected it untouched\n",
                     (ptrdiff_t)(at - of->base), of->name, load(of, x->host + at));
     }
     return changed > 0;
