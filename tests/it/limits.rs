@@ -1,4 +1,4 @@
-//! Each limit of `docs/limits.md`: what is past it is refused by name, and nothing needs more than 2 GB.
+//! Each limit on size that the manual gives: what is past it is refused by name, and nothing needs more than 2 GB.
 
 use crate::simulators::Installation;
 use crate::support::{Outcome, Sandbox};

@@ -1,5 +1,5 @@
 //! Products whose results reveal one property each, in whatever order their terms are summed.
-//! `docs/probe.md` explains them.
+//! `docs/adding-a-vendor.md` explains them.
 
 use super::experiment::{Experiment, Formats, Operands, OutputMatrix, Shape, lines};
 use super::reading::{Behaviour, Measurement, Property, Value};

@@ -3,11 +3,11 @@
 use super::scenes::{self, Scene};
 use super::{Page, ROOT, pages};
 use crate::simulators::Installation;
-use crate::support::{Outcome, Sandbox, library, mutant};
+use crate::support::{Outcome, Sandbox, library};
 
 /// The blocks that `plugin.rs`, `python/manual.rs` and `rollout.rs` follow.
-const TESTED_ELSEWHERE: [(&str, &str); 3] =
-    [("python.md", "sh"), ("adding-a-vendor.md", "sh"), ("rollout.md", "console")];
+const TESTED_ELSEWHERE: [(&str, &str); 4] =
+    [("testing-a-kernel.md", "console"), ("python.md", "sh"), ("adding-a-vendor.md", "sh"), ("rollout.md", "console")];
 
 /// The commands that cannot do their work here, each with the reason. They must get as far as exit 3.
 const OUT_OF_REACH: [(&str, &str); 4] = [
@@ -62,7 +62,6 @@ fn shell(sandbox: &Sandbox, scene: &Scene, script: &str) -> Outcome {
         .shell(&format!("set -e\n{script}"))
         .env("ROCM_PATH", Installation::Rocm7.root())
         .env("CHECKOUT", ROOT)
-        .env("CORRECT_CBLAS", mutant::path())
         .env("FAULTY_OPENBLAS", library::OPENBLAS_CONDA.path())
         .env("MKL", library::MKL.path());
     shell.command.envs(scene.variables.iter().copied());

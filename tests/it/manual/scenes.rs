@@ -19,10 +19,8 @@ pub const FILES: [(&str, &str); 3] = [
 
 const FAULTY_GPU: Pairs = &[("SIMULATOR_FAULT", "flip")];
 const TWO_RUNS: &str = "for run in old new; do gemm-cts bench small.yaml --vendor builtin --out $run; done";
-const A_LOG: &str = r#"cp "$CHECKOUT/tests/logs/cublaslt.log" calls.log; cp calls.log job.log"#;
 const A_JOB: &str =
     r#"echo 'echo "rocblas-bench -f gemm -r f32_r -m 4 -n 4 -k 4" > "$ROCBLAS_LOG_BENCH_PATH"' > job.sh"#;
-const A_CBLAS: &str = r#"cp "$CORRECT_CBLAS" libmy.so"#;
 
 #[derive(Default)]
 pub struct Scene {
@@ -38,13 +36,8 @@ pub struct Scene {
 pub fn of(page: &str) -> Scene {
     let bare = Scene::default();
     match page {
-        "README.md" => Scene {
-            before: A_CBLAS,
-            variables: FAULTY_GPU,
-            stand_ins: &[("--vendor gpu", "--vendor cublas")],
-            finding: &["--vendor gpu"],
-        },
-        "adapters.md" => Scene {
+        "README.md" => Scene { variables: FAULTY_GPU, stand_ins: &[("conformance/thresholds", "smoke")], ..bare },
+        "vendors.md" => Scene {
             before: r#"
                 cp "$CHECKOUT/vendors/cubecl/strategies.yaml" .
                 mkdir -p src/cutlass/include/cutlass/gemm/kernel
@@ -103,21 +96,26 @@ pub fn of(page: &str) -> Scene {
             stand_ins: &[("conformance", "small.yaml"), ("H100", "simulated"), ("'gpu[01-64]'", "$(hostname)")],
             ..bare
         },
-        "health.md" => Scene { stand_ins: &[("--within 30s", "--within 20s")], ..bare },
-        "history.md" => Scene { before: TWO_RUNS, stand_ins: &[("RUN...", "old new"), ("TEXT", "edges")], ..bare },
-        "import.md" => Scene { before: A_LOG, ..bare },
-        "probe.md" => {
-            Scene { before: A_CBLAS, stand_ins: &[("--vendor cublaslt", "--vendor cublaslt --type f16")], ..bare }
-        }
+        "health.md" => Scene {
+            // The built-in loads of `soak` are sized for a real GPU.
+            stand_ins: &[("--within 30s", "--within 20s"), ("--for 10m", "small.yaml --for 1s")],
+            ..bare
+        },
         "reports.md" => Scene {
             before: "
                 for run in run openblas blis mkl old new; do gemm-cts run small.yaml --vendor builtin --out $run; done
-                gemm-cts history add old new",
+                gemm-cts history add old",
+            stand_ins: &[("RUN...", "old new"), ("TEXT", "edges")],
             ..bare
         },
-        "capture.md" => {
-            Scene { before: A_JOB, stand_ins: &[("torchrun --nproc-per-node 8 train.py", "sh job.sh")], ..bare }
-        }
+        "capture.md" => Scene {
+            before: A_JOB,
+            stand_ins: &[
+                ("torchrun --nproc-per-node 8 train.py", "sh job.sh"),
+                ("calls.log", r#""$CHECKOUT/tests/logs/cublaslt.log""#),
+            ],
+            ..bare
+        },
         "rollout.md" => Scene {
             before: A_JOB,
             stand_ins: &[("conformance", "small.yaml"), ("python train.py", "sh job.sh")],
@@ -129,8 +127,6 @@ pub fn of(page: &str) -> Scene {
             stand_ins: &[("conformance", "conformance/tiles --filter /every-k/f32/")],
             ..bare
         },
-        // The built-in loads are sized for a real GPU.
-        "soak.md" => Scene { stand_ins: &[("--for 10m", "small.yaml --for 1s")], ..bare },
         _ => bare,
     }
 }

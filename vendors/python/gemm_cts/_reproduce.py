@@ -156,7 +156,7 @@ def reproduce(
             sys.exit(2)
         if found:
             print(
-                *found[:10], f"FAULT: {name} is wrong, in {len(found)} places", sep="\n"
+                *found[:10], f"FAULT: {name} is wrong; errors: {len(found)}", sep="\n"
             )
             sys.exit(1)
         MAPPINGS.clear()
