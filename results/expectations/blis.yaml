@@ -12,9 +12,12 @@ expectations:
     when: type = f32
     ids: [regressions-blis/reads-past-c/*, regressions-blis/reads-past-input/*]
   - {<<: *reads, kernel: haswell}
-  - reason: A grouped call fails on groups whose transposes differ.
+  - &transposes
+    reason: A grouped call fails on groups whose transposes differ.
     link: docs/findings.md#cpu-libraries
     vendor: blis
     version: 0.9..2.0
     clause: exact
     ids: regressions-blis/groups-with-other-transposes/*
+  # It rejects a valid leading dimension and returns, so the output keeps what it held, which is NaN if beta is 0.
+  - {<<: *transposes, effect: [unwritten, not-finite], when: [kind = grouped, mixed_transposes = true], ids: []}

@@ -77,6 +77,12 @@ impl Arguments {
             }
             None => say(text.trim_end()),
         }
+        if self.reason.is_some() && count > 1 {
+            let _ = writeln!(
+                io::stderr(),
+                "warning: --reason was given to {count} causes, which may be different faults; check that it fits each"
+            );
+        }
         if disputed > 0 {
             let _ = writeln!(
                 io::stderr(),

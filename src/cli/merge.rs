@@ -16,6 +16,8 @@ use std::time::Duration;
 
 /// How many failed trials are printed. The JUnit file has them all.
 const MAX_FAILURES: usize = 10;
+/// How many of the cards on which a trial failed are named.
+const MAX_CARDS: usize = 3;
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -86,11 +88,9 @@ impl Arguments {
 fn show(summary: &Summary) {
     let failed: Vec<_> = summary.trials.iter().filter(|trial| trial.counts.findings() > 0).collect();
     for trial in failed.iter().take(MAX_FAILURES) {
-        let others = trial.failed_on.len().saturating_sub(1);
-        let others = if others > 0 { format!(" and {others} more") } else { String::new() };
-        let first = trial.failed_on.first().map(ToString::to_string).unwrap_or_default();
+        let cards = report::where_failed(trial, MAX_CARDS);
         let details = report::findings(summary, trial, 1);
-        say(format!("---- {}::{}/{} ----\non {first}{others}\n{details}\n", trial.target, trial.case, trial.entry));
+        say(format!("---- {}::{}/{} ----\n{cards}\n{details}\n", trial.target, trial.case, trial.entry));
     }
     if failed.len() > MAX_FAILURES {
         say(format!("{} more failed trials are in junit.xml\n", failed.len() - MAX_FAILURES));

@@ -10,6 +10,7 @@ use crate::harness::{self, DeclineLimit, RunOptions, Target, Wrapper};
 use crate::output;
 use crate::record::{Expectation, Failures, Outcome, Shard, Summary, known_faults};
 use crate::suite::Suite;
+use crate::text::counted;
 use crate::{report, suite};
 use clap::builder::ArgPredicate;
 use std::collections::BTreeSet;
@@ -19,6 +20,8 @@ use std::time::Duration;
 /// How many lines a run may print without --verbose.
 const SCREEN_LINES: usize = 40;
 const SCREEN_LINES_WITH_FINDINGS: usize = 80;
+/// The profiles that serve any library with the standard interface.
+const GENERIC_VENDORS: [&str; 2] = ["cblas", "blas"];
 
 #[derive(clap::Args)]
 #[command(after_help = super::exit::HELP)]
@@ -157,6 +160,8 @@ impl Arguments {
         };
         let mut folder = RunFolder::claim(path, self.flags.force)?;
         let writer = if self.resume { folder.resume(self.compress)? } else { folder.create(self.compress)? };
+        let before =
+            writer.earlier.as_ref().map(|earlier| (earlier.summary.counts(None).total(), earlier.is_finished()));
         if let Some(earlier) = &writer.earlier {
             // What the tool found is in no point, so going on would lose it.
             if let Some(tool) = earlier.summary.targets.iter().find_map(|target| target.wrapper.as_ref()) {
@@ -190,6 +195,8 @@ impl Arguments {
         options.bench.and_then(|_| report::timing_table(&folder.path)).into_iter().for_each(say);
         // They qualify the verdict, so they are printed next to it.
         let mut closing: String = differences.iter().map(|difference| format!("warning: {difference}\n")).collect();
+        closing.extend(before.map(|(points, was_finished)| resumption_note(&summary, points, was_finished)));
+        closing.extend(generic_vendor_note(&summary).filter(|_| self.accept_known));
         closing += &format!("{}\nrecorded in {}", report::closing(&summary), folder.path.display());
         closing.extend(
             report::next_step(&summary, &folder.path)
@@ -208,6 +215,28 @@ impl Arguments {
         *recorded = Some(summary);
         exit
     }
+}
+
+/// Says how much of the verdict is from earlier, so that an old run is not taken for a new one.
+fn resumption_note(summary: &Summary, earlier_points: u64, was_finished: bool) -> String {
+    let started = summary.header.started;
+    if was_finished && summary.counts(None).total() == earlier_points {
+        format!("note: this run had already finished (it started at {started:.0}); nothing ran now\n")
+    } else {
+        format!("note: this run started at {started:.0}, and was resumed after {}\n", counted(earlier_points, "point"))
+    }
+}
+
+/// For a library that failed under a generic profile, to which no known fault applies.
+fn generic_vendor_note(summary: &Summary) -> Option<String> {
+    let generic = summary.targets.iter().find(|target| {
+        GENERIC_VENDORS.contains(&target.vendor.as_str()) && summary.counts(Some(&target.name)).findings() > 0
+    })?;
+    Some(format!(
+        "note: --accept-known matched nothing for `{}`, which is a generic profile. Known faults go by vendor, so name \
+         the library's with --vendor\n",
+        generic.vendor
+    ))
 }
 
 /// Warns of names in expectations and suites that match no library of this run, and so are most likely misspelt. It is

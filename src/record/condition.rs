@@ -58,6 +58,9 @@ impl Condition {
             ("entry" | "trans" | "type", Test::Among(values)) => values.join(" or "),
             ("algorithm", Test::Among(values)) if values[0].starts_with("algo ") => values.join(" or "),
             ("inputs", Test::Among(values)) => format!("{} inputs", values.join(" or ").replace("integers", "integer")),
+            ("mixed_transposes", Test::Among(values)) if values[..] == ["true"] => {
+                "the groups' transposes differ".into()
+            }
             ("m*n*batch", Test::AtMost(0)) => "m, n or the batch is 0".into(),
             ("m*n" | "min(m,n)", Test::AtMost(0)) => "m or n is 0".into(),
             ("m*n*k", Test::AtMost(0)) => "m, n or k is 0".into(),

@@ -1,7 +1,7 @@
 //! The named properties of a recorded point that a condition can test, such as `k`, `type` or `beta`.
 
 use super::{CallRecord, PointRecord, split_entry};
-use crate::gemm::{DataKind, ElementType, EntryKind, Epilogue, Layout, Named, Scalar, Signature, Transpose};
+use crate::gemm::{DataKind, Effect, ElementType, EntryKind, Epilogue, Layout, Named, Scalar, Signature, Transpose};
 use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -152,6 +152,7 @@ pub static FEATURES: &[Feature] = &[
     setting("math", "default"), setting("pointer_mode", "host"), setting("output", "auto"), setting("context", "plain"),
     setting("float_state", "default"), setting("invalid", "none"), setting("after", "none"),
     setting("stacked", "false"), setting("alias", "false"), setting("amax", "false"), setting("aux", "false"),
+    setting("mixed_transposes", "false"),
     setting("zero_points", "false"), setting("half_offset", "false"), setting("atomics", "default"),
     setting("layout_a", "default"), setting("layout_b", "default"), setting("workspace", "default"), setting("sms", "all"),
     setting("scale_a", "none"), setting("scale_b", "none"), setting("scale_c", "none"), setting("scale_d", "none"),
@@ -166,6 +167,8 @@ pub struct PointFeatures<'a> {
     /// If the call is row-major: the same call in column-major order, as most libraries compute it.
     swapped: Option<CallRecord>,
     swept: SmallVec<[(&'a str, &'a str); 12]>,
+    /// The keys of every group, if the call failed and no wrong element shows in which group, as after a crash.
+    suspect_groups: &'a [serde_json::Value],
 }
 
 /// An algorithm's name without its settings, as `algo 66` for `algo 66 tile 15`.
@@ -183,8 +186,12 @@ impl<'a> PointFeatures<'a> {
             ..*call
         };
         let written = point.culprit_group.as_deref().or(point.call.as_ref());
+        let has_wrong_element = point.effect().is_some_and(Effect::is_silent);
+        let groups =
+            point.point.as_ref().filter(|_| !has_wrong_element).and_then(|keys| keys.get("groups")?.as_array());
         Self {
             point,
+            suspect_groups: groups.map_or(&[], Vec::as_slice),
             algorithm: point.culprit_algorithm.as_deref().map(algorithm_family),
             written,
             swapped: written.filter(|call| call.layout == Layout::Row).map(swap),
@@ -208,6 +215,32 @@ impl<'a> PointFeatures<'a> {
                 if feature.kind == Labels { Some(Value::Label(text)) } else { text.parse().ok().map(Value::Count) }
             }
         }
+    }
+
+    /// Whether the feature's value is the first group's, though another group with another value may have failed.
+    pub fn is_doubtful(&self, feature: &Feature, as_received: bool) -> bool {
+        let (Some(call), [first, later @ ..]) = (self.written, self.suspect_groups) else { return false };
+        let keys: &[&str] = match (feature.name, as_received && self.swapped.is_some()) {
+            // These say that some group is empty, or has no product.
+            ("min(m,n)" | "m*n" | "m*n*batch", _) if least_sides(call).contains(&0) => &[],
+            ("alpha", _) if alpha(call) == Some([0.0; 2]) => &[],
+            ("m", false) | ("n", true) => &["m"],
+            ("n", false) | ("m", true) => &["n"],
+            ("k", _) => &["k"],
+            ("min(m,n)" | "m*n" | "m*n*batch", _) => &["m", "n"],
+            ("max(m,n,k)" | "m*n*k", _) => &["m", "n", "k"],
+            ("transa", false) | ("transb", true) => &["transa"],
+            ("transb", false) | ("transa", true) => &["transb"],
+            ("trans", _) => &["transa", "transb"],
+            ("alpha" | "Re alpha" | "Im alpha", _) => &["alpha"],
+            ("beta" | "Re beta" | "Im beta", _) => &["beta"],
+            // A tight leading dimension has no key, and follows from the shape and the transposes.
+            ("ld" | "lda" | "ldb" | "ldc" | "largest ld", _) => {
+                &["lda", "ldb", "ldc", "m", "n", "k", "transa", "transb"]
+            }
+            _ => &[],
+        };
+        keys.iter().any(|key| later.iter().any(|group| group.get(key) != first.get(key)))
     }
 
     fn swept(&self, key: &str) -> Option<&'a str> {

@@ -13,7 +13,7 @@ pub enum ResumeError {
     Merged,
     #[error("it has a different plan: there {0}")]
     Plan(String),
-    #[error("it was judged with different expectations")]
+    #[error("it was judged with different expectations; give the same --expect files and --accept-known as before")]
     Expectations,
     #[error("it tested a different library or device: there {0}")]
     Stack(String),
@@ -53,6 +53,11 @@ impl ResumedRun {
             }
         })?;
         Ok((earlier, length))
+    }
+
+    /// Whether it ended with every planned point recorded.
+    pub fn is_finished(&self) -> bool {
+        self.ending.is_some() && self.summary.counts(None).total() >= self.summary.planned()
     }
 
     /// Gives each target the name under which it was recorded, or says why this is not the same run.
@@ -105,9 +110,8 @@ impl ResumedRun {
             return Err(ResumeError::FewerDevices(lost));
         }
         // The problems are found anew, so other demands could make one vanish from a finished run, or add one to it.
-        let is_finished = self.ending.is_some() && self.summary.counts(None).total() >= self.summary.planned();
         let demands_differ = recorded.demands.is_some() && recorded.demands != header.demands;
-        if is_finished && demands_differ && (excused || !self.problems.is_empty()) {
+        if self.is_finished() && demands_differ && (excused || !self.problems.is_empty()) {
             return Err(ResumeError::Demands);
         }
         let mut taken: HashSet<_> = self.summary.targets.iter().map(|old| old.name.clone()).collect();

@@ -112,9 +112,7 @@ fn failed_on(summary: &Summary, trial: &Trial) -> String {
     if summary.header.merged.is_empty() {
         return String::new();
     }
-    let named: Vec<_> = trial.failed_on.iter().take(MAX_NAMED).map(|card| card.to_string()).collect();
-    let more = trial.failed_on.len() - named.len();
-    format!("on {}{}\n", named.join(", "), if more > 0 { format!(" and {more} more") } else { String::new() })
+    super::where_failed(trial, MAX_NAMED) + "\n"
 }
 
 fn test_case(summary: &Summary, trial: &Trial, causes: &[&Cause]) -> TestCase {

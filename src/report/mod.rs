@@ -18,6 +18,6 @@ pub use history::{describe_entries, describe_removed, describe_series};
 pub use junit::junit_xml;
 pub use metrics::metrics_text;
 pub use summary::{summary_json, summary_schema};
-pub use terminal::{closing, describe_target, describe_verification, next_step, verdict_line};
+pub use terminal::{closing, describe_target, describe_verification, next_step, verdict_line, where_failed};
 pub use text::{counts_and_points, findings, why_skipped};
 pub use timings::timing_table;

@@ -2,7 +2,9 @@
 
 use super::exposure;
 use crate::analysis::exposure::Exposure;
-use crate::record::{Card, Header, Outcome, Shortfall, SkipKind, Summary, TargetRecord, Verdict, failed_command};
+use crate::record::{
+    Card, Header, Outcome, Shortfall, SkipKind, Summary, TargetRecord, Trial, Verdict, failed_command,
+};
 use crate::text::{counted, path_word, share};
 use crate::vendor::Verified;
 use std::collections::{BTreeMap, BTreeSet};
@@ -87,7 +89,7 @@ pub fn verdict_line(summary: &Summary) -> String {
     let shard = summary.header.shard.map(|shard| format!("shard {shard}: ")).unwrap_or_default();
     let limit = summary.header.time_limit.map(|seconds| {
         let (done, planned) = (counts.total(), summary.planned());
-        format!("; --for {seconds}s covered {} of the points that can run ({done} of {planned})", share(done, planned))
+        format!("; --for {seconds}s reached {} of the planned points ({done} of {planned})", share(done, planned))
     });
     shard + &verdict + &limit.unwrap_or_default()
 }
@@ -132,8 +134,20 @@ pub fn untested_devices(summary: &Summary) -> Option<String> {
 }
 
 /// The first sentence of the first problem with the environment. Each problem is also printed in full.
-pub(super) fn why_no_verdict(summary: &Summary) -> &str {
+pub(super) fn why_no_verdict(summary: &Summary) -> String {
     let problem = summary.problems.iter().find(|problem| problem.kind == Shortfall::Environment);
-    let line = problem.and_then(|problem| problem.message.lines().next()).unwrap_or("no point ran");
-    line.split_once(". ").map_or(line, |(sentence, _)| sentence)
+    let mut lines = problem.into_iter().flat_map(|problem| problem.message.lines());
+    let line = lines.next().unwrap_or("no point ran");
+    // A Python traceback has its exception after the frames, which are indented.
+    let exception = lines.find(|line| line.starts_with(|first: char| first.is_alphabetic() || first == '_'));
+    let traceback = line.strip_suffix("Traceback (most recent call last):").zip(exception);
+    let line = traceback.map_or(line.into(), |(opening, exception)| format!("{opening}{exception}"));
+    line.split_once(". ").map_or(&*line, |(sentence, _)| sentence).into()
+}
+
+/// The first few cards on which a trial of a merged run failed, such as `on n1, n2 and 5 more`.
+pub fn where_failed(trial: &Trial, most: usize) -> String {
+    let named: Vec<_> = trial.failed_on.iter().take(most).map(ToString::to_string).collect();
+    let more = trial.failed_on.len() - named.len();
+    format!("on {}{}", named.join(", "), if more > 0 { format!(" and {more} more") } else { String::new() })
 }

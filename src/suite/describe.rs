@@ -67,6 +67,9 @@ pub fn settings(point: &Point) -> Description {
     let later_groups = || problem.groups.iter().skip(1);
     keys.add("empty_group", later_groups().any(|group| group.m == 0 || group.n == 0).then_some(true));
     keys.add("group_with_alpha_0", later_groups().any(|group| group.alpha.is_zero()).then_some(true));
+    let is_mixed =
+        problem.groups.windows(2).any(|two| (two[0].transa, two[0].transb) != (two[1].transa, two[1].transb));
+    keys.add("mixed_transposes", is_mixed.then_some(true));
     add_settings(&mut keys, point);
     keys.0.retain(|key, _| !NOT_SETTINGS.contains(&key.as_str()));
     keys.0

@@ -50,6 +50,12 @@ fn two_bugs_are_said_in_words_in_the_terminal_in_junit_and_on_the_page() {
     let sandbox = Sandbox::new();
     let run = run(&sandbox, "dz", &[]);
     let said = causes(run.exits(1));
+    sandbox
+        .gemm_cts(["expect", "--reason", "r"])
+        .arg(run.out())
+        .finish()
+        .exits(0)
+        .says("--reason was given to 2 causes");
     assert_eq!(said.len(), 2, "{said:?}");
     assert_eq!(said[0], ("k mod 8 = 5", "silently wrong: the last terms of a sum are dropped"));
     assert!(said[1].0.starts_with("bf16") && said[1].1.ends_with("rounded toward zero"), "{said:?}");
@@ -129,5 +135,24 @@ fn a_known_fault_is_named_and_fails_unless_it_is_accepted() {
         .says("--accept-known");
     assert!(!run(&["--accept-known"]).exits(0).with_verdict("known").is_empty());
     // The list is for other libraries, and this one is as wrong as before.
-    self::run(&sandbox, "a", &["--accept-known"]).exits(1);
+    self::run(&sandbox, "a", &["--accept-known"]).exits(1).says("Known faults go by vendor");
+}
+
+#[test]
+fn a_fault_of_groups_whose_transposes_differ_is_known_and_drafted_as_that() {
+    let sandbox = Sandbox::new();
+    let run = |suite, more: &[&str]| sandbox.gemm_cts(["run", suite]).args(more).library(library::BLIS_CONDA).finish();
+    let accepted = run("conformance/batches", &["--filter", "groups", "--accept-known"]);
+    assert_eq!(accepted.exits(0).with_verdict("known").len(), 22);
+
+    // Here alpha tells the failing points from the others as well as the transposes do.
+    let suite = sandbox.suite(
+        "defaults: {type: f64, entry: grouped, beta: [0, 1, 2]}
+cases:
+  - {name: mixed, alpha: 2, groups: [5x9x7, {shape: 9x5x7, trans: TN}, {shape: 5x5x7, trans: NT}]}
+  - {name: alike, groups: [5x9x7, 9x5x7, 5x5x7]}",
+    );
+    let failed = sandbox.gemm_cts(["run", suite, "--vendor", "cblas", "--library"]).arg(library::BLIS_CONDA.path());
+    let text = draft(&sandbox, failed.finish().exits(1), &[]);
+    assert!(text.contains(r#""kind = grouped""#) && text.contains(r#""mixed_transposes = true""#), "{text}");
 }

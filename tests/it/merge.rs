@@ -321,7 +321,7 @@ fn a_faulty_library_on_every_node_accuses_none() {
     ["a", "b", "c"].iter().for_each(|node| drop(run(&sandbox, "h-nan", &format!("--node {node} --out {node}"))));
     let merged = merge(&sandbox, "a b c");
     assert_eq!(findings(merged.exits(1).says("the library is at fault, and no card")), ["library-fault"]);
-    assert!(merged.junit().contains("on a, b, c\n"));
+    assert!(merged.says("----\non a, b, c\n").junit().contains("on a, b, c\n"));
 
     // The nodes fail alike, so one expectation covers them all, unless another node passes.
     let expect = |run| sandbox.gemm_cts(["expect", run, "--reason", "r"]).finish();

@@ -80,7 +80,7 @@ fn a_record_may_be_cut_anywhere() {
     }
     // What a power failure leaves.
     sandbox.write("cut/run.jsonl", [&bytes[..ends[5] + 20], &[0; 4096]].concat());
-    assert_same(&sandbox.gemm_cts(both(&sandbox, "cut")).finish(), &whole);
+    assert_same(sandbox.gemm_cts(both(&sandbox, "cut")).finish().says(", and was resumed after "), &whole);
 }
 
 #[test]
@@ -92,7 +92,9 @@ fn a_finished_run_is_left_as_it_is() {
         let run =
             || sandbox.gemm_cts(["run", suite, "--resume", "--filter", filter, "--out", &out]).mutant(fault).finish();
         let (junit, bytes) = (run().exits(code).junit(), record(&sandbox, &out));
-        assert_eq!((run().exits(code).says("resuming after").junit(), record(&sandbox, &out)), (junit, bytes));
+        let again = run();
+        again.exits(code).says("resuming after").says("had already finished (it started at 2").says("nothing ran now");
+        assert_eq!((again.junit(), record(&sandbox, &out)), (junit, bytes));
     }
 }
 
@@ -110,7 +112,10 @@ fn another_plan_or_library_is_refused_and_nothing_is_lost() {
         (resume(suite).mutant("").args(["--filter", "f32"]), "--filter is none, not `f32`"),
         (resume(suite).mutant("").args(["--shard", "1/2"]), "--shard is none, not 1/2"),
         (resume(suite).mutant("").arg("--strict"), "--strict is off, not on"),
-        (resume(suite).mutant("").args(["--expect", known]), "different expectations"),
+        (
+            resume(suite).mutant("").args(["--expect", known]),
+            "different expectations; give the same --expect files and --accept-known",
+        ),
         (resume(edited).mutant(""), "the suite suite has other content"),
         (resume("smoke").mutant(""), "the list of suites is [suite], not [smoke]"),
         (resume(suite).mutant("h-nan"), "MUTANT is none, not `h-nan`"),

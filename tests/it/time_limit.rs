@@ -12,8 +12,8 @@ fn a_share_that_passed_exits_0_and_is_never_shown_as_the_whole() {
     let run = sandbox.gemm_cts(["run", sandbox.suite(LONG), "--for", "1ms", "--out", "part"]).troubled("slow").finish();
     let done = run.exits(0).passed();
     run.says(&format!("no findings: {done} point"))
-        .says(" passed; --for 0.001s covered ")
-        .says(&format!("({done} of 1000)"));
+        .says(" passed; --for 0.001s reached ")
+        .says(&format!(" of the planned points ({done} of 1000)"));
     assert!((1..100).contains(&done) && !run.junit().contains("<error"), "{run}");
 
     sandbox.gemm_cts(["diff", "part", "part"]).finish().exits(4).says("only a share");

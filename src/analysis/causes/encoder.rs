@@ -103,7 +103,8 @@ impl FeatureEncoder {
     pub fn row(&mut self, point: &PointRecord) -> Row {
         let (facts, mut values) = (PointFeatures::new(point), Vec::with_capacity(self.features.len()));
         for (place, (feature, view)) in fixed().enumerate() {
-            let value = facts.value(feature, view == Some(View::Received));
+            let as_received = view == Some(View::Received);
+            let value = facts.value(feature, as_received).filter(|_| !facts.is_doubtful(feature, as_received));
             values.push(value.map_or(0, |value| self.number(place, value)));
         }
         let first_swept = values.len();

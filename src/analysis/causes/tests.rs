@@ -102,6 +102,29 @@ fn unrelated_faults_under_one_clause_come_apart() {
 }
 
 #[test]
+fn a_crash_in_an_unknown_group_says_nothing_of_the_sizes_in_which_the_groups_differ() {
+    let crashes_if = |crashes: bool, point| PointRecord {
+        effect: crashes.then_some(Effect::Crash),
+        ..broken_if(crashes, Clause::Reads, point)
+    };
+    let grouped = |[m, n, k]: [usize; 3], later_n: usize| {
+        let keys = serde_json::json!({"groups": [{"m": m, "n": n, "k": k}, {"m": 1, "n": later_n, "k": 1}]});
+        let first = crashes_if(true, point("f32", "NN", [m, n, k], ",grouped"));
+        PointRecord { point: serde_json::from_value(keys).unwrap(), ..first }
+    };
+    let mut points: Vec<_> =
+        cube(24).map(|shape| crashes_if(shape[1] % 8 >= 5, point("f32", "NN", shape, ""))).collect();
+    points.extend((1..=6).map(|m| grouped([m, 8, 30], 5)).chain([grouped([2, 5, 30], 5)]));
+    assert_eq!(
+        lines(&points),
+        [
+            "cublas, reads, 5185 points: n mod 8 = 5 or 6 or 7",
+            "cublas, reads, 6 points: nothing found that sets them apart"
+        ]
+    );
+}
+
+#[test]
 fn sampled_failures_keep_their_true_threshold() {
     let points = sweep((1..=9000).map(|k| [8, 8, k]), |_, _, [_, _, k]| k > 1000);
     assert_eq!(lines(&points), ["cublas, exact, 96000 points: k ≥ 1001"]);

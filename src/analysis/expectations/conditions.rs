@@ -3,12 +3,16 @@
 use super::Style;
 use crate::analysis::causes::Cause;
 use crate::gemm::{Clause, Effect};
-use crate::record::features::{PointFeatures, algorithm_family};
+use crate::record::features::{Feature, PointFeatures, Value, algorithm_family};
 use crate::record::{Condition, Expectation, PointRecord, Test};
 use std::collections::BTreeSet;
 
 /// With this many wrong elements, a point fails on another seed's data too.
 const SURELY_WRONG: u64 = 8;
+
+/// Features with their usual values. If all the points of a cause have one other value, its draft says so, since the
+/// conditions that were learnt may hold by coincidence.
+const USUAL: [(&str, &str); 2] = [("kind", "plain"), ("mixed_transposes", "false")];
 
 /// The types, cases, algorithms and effects seen among the points of one cause.
 #[derive(Clone, Default)]
@@ -18,6 +22,8 @@ pub struct CausePoints {
     /// The family of every algorithm that failed.
     algorithms: BTreeSet<String>,
     effects: BTreeSet<Effect>,
+    /// The values of each feature in `USUAL`.
+    labels: [BTreeSet<String>; USUAL.len()],
     /// The point that is surest to go on failing, and so tells when the fault is gone.
     witness: Option<((bool, u64), String)>,
 }
@@ -26,6 +32,13 @@ impl CausePoints {
     pub fn add(&mut self, point: &PointRecord) {
         self.types.extend(point.call.as_ref().map(|call| call.signature.to_string()));
         self.cases.insert(point.case.to_string());
+        let facts = PointFeatures::new(point);
+        for (labels, (name, usual)) in self.labels.iter_mut().zip(USUAL) {
+            labels.insert(match Feature::named(name).and_then(|feature| facts.value(feature, false)) {
+                Some(Value::Label(label)) => label.into(),
+                _ => usual.into(),
+            });
+        }
         let algorithms = point.culprit_algorithm.iter().chain(point.other_culprits.iter().map(|it| &it.algorithm));
         self.algorithms.extend(algorithms.map(|name| algorithm_family(name).into()));
         // Within its conditions, a fault shows in other ways on other data.
@@ -72,7 +85,14 @@ impl CausePoints {
         let fixed = fixed.map(|(key, value)| among(key, [value.into()].into()));
         let facts = PointFeatures::new(&cause.example);
         let others = others.chain(fixed.filter(|each| each.holds(&facts, cause.as_received)));
-        let when: Vec<_> = [among("type", self.types)].into_iter().chain(cases).chain(others).collect();
+        let mut when: Vec<_> = [among("type", self.types)].into_iter().chain(cases).chain(others).collect();
+        for (labels, (name, usual)) in self.labels.into_iter().zip(USUAL) {
+            let is_unusual = labels.len() == 1 && !labels.contains(usual);
+            let shared = among(name, labels);
+            if is_unusual && !when.contains(&shared) {
+                when.push(shared);
+            }
+        }
         // A case's name may hold anything, such as ` or `.
         if when.iter().any(|each| Condition::try_from(each.to_string()).as_ref() != Ok(each)) {
             return;

@@ -152,6 +152,7 @@ fn a_mistake_in_the_file_is_named() {
         (function(RIGHT).replace("out):", "c):"), "call the output `out`"),
         (function(RIGHT).replace("out):", "out, block):"), "`block` needs a default"),
         (function(RIGHT).repeat(2), "an earlier entry has this name"),
+        ("import absent".into(), "cannot be loaded: ModuleNotFoundError: No module named 'absent'\nrecorded in"),
     ] {
         let sandbox = Sandbox::new();
         assert!(command(&sandbox, &source, ROWS).finish().exits(3).says(words).points().is_empty());

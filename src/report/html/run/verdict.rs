@@ -25,7 +25,7 @@ pub fn banner(runs: &[RunTotals], targets: &[Target]) -> Banner {
             let run = runs.iter().find(|run| run.summary.outcome() == Outcome::Environment);
             (
                 Tone::Unknown,
-                format!("No verdict: {}", run.map_or("there is no run", |run| why_no_verdict(&run.summary))),
+                format!("No verdict: {}", run.map_or("there is no run".into(), |run| why_no_verdict(&run.summary))),
             )
         }
         Outcome::Incomplete => (Tone::Unknown, "No verdict: the run is incomplete".into()),
