@@ -10,9 +10,10 @@ use crate::gemm::Named;
 use crate::harness::{self, RunOptions, Stop, Target};
 use crate::record::{Encoding, Expectation, Host, Outcome, RunWriter, SkipKind, Summary, run_file};
 use crate::suite;
-use crate::text::shell_word;
+use crate::text::{counted, path_word, shell_word};
 use crate::tools::certify::{
-    self, ARCHIVE, BundleFile, InstalledProfile, Level, NAMESPACE, Redactor, Refusal, SEED, Signer, Verdict, Waivers,
+    self, ARCHIVE, BundleFile, InstalledProfile, Level, NAMESPACE, Redactor, Refusal, SEED, Signer, Verdict,
+    WaiverCoverage, Waivers,
 };
 use crate::tools::probe;
 use std::path::{Path, PathBuf};
@@ -42,7 +43,7 @@ pub struct Arguments {
     #[arg(long, value_name = "KEY")]
     sign: Option<PathBuf>,
     /// Waive the wrong results, and the points that cannot run, that this file lists, where the level allows it.
-    /// `gemm-cts expect --ids` writes such a file
+    /// `gemm-cts expect` drafts such a file from the folder of a failed certification
     #[arg(long, value_name = "FILE")]
     waivers: Vec<PathBuf>,
     /// Like --waivers, but an entry for the clause `completes` waives calls that crash, hang or return an error
@@ -130,13 +131,16 @@ impl Arguments {
         let summary =
             harness::run(&[suite::Suite { origin, ..level.suite() }], vec![target], &[], &options, writer, stop);
 
-        let (mut bundle, verdict) =
+        let (mut bundle, verdict, coverage) =
             certify::issue(level, &installed, &probe, waivers, &redactor, folder).map_err(unfinished)?;
         let signature = signer.map(|signer| signer.sign(&bundle.0[&BundleFile::Manifest]));
         bundle.0.extend(signature.iter().flatten().map(|signature| (BundleFile::Signature, signature.clone())));
         bundle.write(folder, level.name).map_err(|error| Exit::Incomplete.because(error))?;
         say(format!("{}\n", probe::table(&probe)));
+        describe_waived(&coverage).into_iter().for_each(say);
         say(summarise(&verdict));
+        let draft = if self.levels.len() > 1 { format!("waivers-{}.yaml", level.name) } else { "waivers.yaml".into() };
+        advise_on_waivers(&coverage, folder, &draft).into_iter().for_each(say);
         say(format!("the bundle is {}", folder.join(ARCHIVE).display()));
         let exit = exit(&verdict, &summary);
         match signature {
@@ -195,6 +199,40 @@ fn describe(level: &Level) -> String {
     let kinds: Vec<_> = level.rules.kinds.iter().map(|kind| kind.name()).collect();
     let (title, points) = (&level.rules.title, level.suite().points());
     format!("{:<15}{title}: {}; {} calls; {points} points", level.name, types.join(", "), kinds.join(" or "))
+}
+
+/// The run's own result counts a waived point as a failure, so this explains why the verdict may differ.
+fn describe_waived(coverage: &WaiverCoverage) -> Option<String> {
+    let WaiverCoverage { failed, waived_failures, waived_skips, .. } = *coverage;
+    let failures = (waived_failures > 0).then(|| format!("{waived_failures} of {}", counted(failed, "failed point")));
+    let skips = (waived_skips > 0).then(|| counted(waived_skips, "skipped point"));
+    let covered: Vec<_> = failures.into_iter().chain(skips).collect();
+    (!covered.is_empty()).then(|| format!("the waivers cover {}", covered.join(", and ")))
+}
+
+fn advise_on_waivers(coverage: &WaiverCoverage, folder: &Path, draft: &str) -> Vec<String> {
+    let mut lines = Vec::new();
+    if coverage.unwaivable > 0 {
+        let points = counted(coverage.unwaivable, "point");
+        lines.push(format!("{points} cannot be waived, so no file of waivers can earn this level"));
+    }
+    if coverage.waivable > 0 {
+        let cases: Vec<_> = coverage.waivable_cases.iter().map(String::as_str).collect();
+        let mut steps = Vec::new();
+        if coverage.has_waivable_failure {
+            let flag = if coverage.has_waivable_crash { "--crash-waivers" } else { "--waivers" };
+            steps.push(format!("draft the waivers with `gemm-cts expect {} --out {draft}`", path_word(folder)));
+            steps.push(format!("then certify into a new folder with `{flag} {draft}`"));
+        }
+        if coverage.has_waivable_skip {
+            // `expect` drafts only failures.
+            steps
+                .push("for skipped points, list their ids under the clause `completes` in a file for --waivers".into());
+        }
+        let points = counted(coverage.waivable, "point");
+        lines.push(listed(&format!("{points} can be waived, in {}:", cases.join(", ")), &steps));
+    }
+    lines
 }
 
 pub fn summarise(verdict: &Verdict) -> String {

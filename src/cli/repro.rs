@@ -2,7 +2,7 @@
 
 use super::arrays::ArrayFiles;
 use super::folder::new_folder;
-use super::target::{interpreter, library_path};
+use super::target::{ask_for_interpreter, interpreter, library_path};
 use super::values::{duration, variable};
 use super::{Exit, Failure, say, stop_on_signals};
 use crate::harness::{Sampler, Stop, Target, Unopened};
@@ -12,8 +12,8 @@ use crate::record::env_option;
 use crate::secret::{HIDDEN, Secrets};
 use crate::suite;
 use crate::text::printable;
-use crate::tools::repro::{self, Fault, Recorded, Shrinker, Shrunk, Subject, UserOverrides, Vetted};
-use crate::vendor::{Capabilities, Profile, Search};
+use crate::tools::repro::{self, Fault, NoArrays, Recorded, Shrinker, Shrunk, Subject, UserOverrides, Vetted};
+use crate::vendor::{Capabilities, Profile, Search, python};
 use std::fmt::Display;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -84,6 +84,7 @@ impl Arguments {
         for (name, value) in &vetted.left_out {
             say(match value.as_str() {
                 HIDDEN => format!("note: the run had the secret {name}; if the library needs it, set it or give --env"),
+                _ if name == python::INTERPRETER_VARIABLE => format!("note: {}", ask_for_interpreter(value)),
                 _ => format!(
                     "note: {name} is left out, since it could name a file to load or to write; if you trust the run, add {}",
                     env_option(name, value)
@@ -128,9 +129,13 @@ impl Arguments {
                 let sampler = Sampler::new(&target.capabilities, target.supervisor(timeout, &stop));
                 repro::arrays(&target.capabilities, Some(sampler), &fault).map_err(|why| why.to_string())
             }
-            (Err(_), Ok(profile)) => {
-                repro::arrays(&Capabilities::declared(profile.clone(), record.int_bits), None, &fault)
-                    .map_err(|why| why.to_string())
+            (Err(unopened), Ok(profile)) => {
+                let declared = Capabilities::declared(profile.clone(), record.int_bits);
+                repro::arrays(&declared, None, &fault).map_err(|why| match why {
+                    // A Python file or a plugin has no entries until it is loaded.
+                    NoArrays::NoEntry(_) => format!("the library could not be loaded ({unopened})"),
+                    why => why.to_string(),
+                })
             }
             (Err(_), Err(distrust)) => Err(distrust.to_string()),
         });

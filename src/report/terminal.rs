@@ -13,8 +13,11 @@ use std::path::Path;
 
 /// The library and its device, in one line.
 pub fn describe_target(target: &TargetRecord) -> String {
+    // A Python file has no version of its own, and the recorded one is its framework's.
+    let is_python = target.library.as_ref().is_some_and(|file| file.extension().is_some_and(|ending| ending == "py"));
+    let frameworks = target.banner.as_ref().filter(|_| is_python).map(|banner| format!("with {banner}"));
     let facts = [
-        target.version.as_ref().map(|version| format!("version {version}")),
+        frameworks.or_else(|| target.version.as_ref().map(|version| format!("version {version}"))),
         target.kernel.as_ref().map(|kernel| format!("kernel {kernel}")),
         (target.int_bits == 64 && target.device.is_none()).then(|| "64-bit integers".into()),
         target.device.as_ref().map(|device| {

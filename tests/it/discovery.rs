@@ -122,4 +122,5 @@ fn vendors_tells_what_is_found_and_why_the_rest_is_not() {
     survey.exits(0).says("mkl: found").says("version 0.3.34").says("another candidate");
     survey.says("blis: absent\n  not found; looked for libblis").says("libcublas.so.13 has no device to run on");
     sandbox.gemm_cts(["vendors", "--vendor", "blis", "--root", "."]).finish().exits(3);
+    sandbox.gemm_cts(["vendors", "--vendor", "cublas"]).finish().exits(3).says("give --root DIR or --library FILE");
 }

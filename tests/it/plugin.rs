@@ -174,5 +174,5 @@ fn a_library_with_no_vendor_is_known_for_a_plugin() {
     let sandbox = Sandbox::new();
     let run = |library| sandbox.gemm_cts(["run", "--type", "f32", "--library"]).arg(library).finish();
     assert_eq!(run(mutant::build("plugin")).exits(0).records("target")[0]["profile"], "plugin");
-    run("libm.so.6".into()).exits(3).says("cblas_sgemm").says("nor is it a plugin");
+    run("libm.so.6".into()).exits(3).says("cblas_sgemm").says("nor is it a plugin").says("--export example.c");
 }

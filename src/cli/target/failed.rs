@@ -1,6 +1,6 @@
 //! The targets of `run --failed`, which come from the earlier run's record as far as that can be trusted.
 
-use super::{Device, TargetArguments};
+use super::{Device, TargetArguments, ask_for_interpreter};
 use crate::cli::{Exit, Failure};
 use crate::harness::{Absence, Stop, Subset, Target};
 use crate::record::{Failures, Host, TargetRecord};
@@ -27,15 +27,13 @@ impl TargetArguments {
                 UserOverrides { profile: None, library: None, env, may_be_rebuilt: host.name == Host::this().name };
             let Vetted { record: vetted, profile, obstacle, left_out } =
                 Vetted::new(record.clone(), &failures.run, given)?;
-            let unset = left_out.keys().next().map(|name| match name.as_str() {
-                python::INTERPRETER_VARIABLE => "its --interpreter is not taken from a record".into(),
-                _ => format!("it had the variable {name}, which is not taken from a record"),
-            });
-            if let Some(why) = profile.err().or(obstacle).map(|why| why.to_string()).or(unset) {
-                return Err(Exit::BadInput.because(format!(
-                    "cannot load {} as the run did: {why}. Give the target's options as you did for that run",
-                    record.name
-                )));
+            let unset = left_out.keys().find(|name| *name != python::INTERPRETER_VARIABLE);
+            let unset = unset.map(|name| format!("it had the variable {name}, which is not taken from a record"));
+            let why = profile.err().or(obstacle).map(|why| why.to_string()).or(unset);
+            let why = why.map(|why| format!("{why}. Give the target's options as you did for that run"));
+            let interpreter = left_out.get(python::INTERPRETER_VARIABLE).map(|path| ask_for_interpreter(path));
+            if let Some(why) = why.or(interpreter) {
+                return Err(Exit::BadInput.because(format!("cannot load {} as the run did: {why}", record.name)));
             }
             let device = self.device.clone().or(ordinal.map(|_| Device { kind: None, ordinal }));
             let own = Self {

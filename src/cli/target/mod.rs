@@ -8,6 +8,7 @@ use super::values::{name, variable};
 use super::{Exit, Failure};
 use crate::harness::{Absence, Loading, Selection, Stop, Target, Wrapper};
 use crate::record::{NotAVersion, VersionRange};
+use crate::text::path_word;
 use crate::vendor::{self, Search, python};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -85,6 +86,12 @@ fn python_file(text: &str) -> Result<PathBuf, &'static str> {
 /// A symbolic link is not followed, since that would lead out of a virtual environment.
 pub fn interpreter(text: &str) -> Result<(String, String), &'static str> {
     Ok((python::INTERPRETER_VARIABLE.into(), library_path(recordable_path(text)?).display().to_string()))
+}
+
+/// What to tell a user whose record names an interpreter, since a record must not choose the code that is loaded.
+pub fn ask_for_interpreter(recorded: &str) -> String {
+    let path = path_word(recorded.as_ref());
+    format!("the interpreter is not taken from a record; if you trust the run, give `--interpreter {path}` again")
 }
 
 /// clap refuses an argument that is not UTF-8, but a relative one may lie in a folder that is not.

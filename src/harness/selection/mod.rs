@@ -77,7 +77,8 @@ impl Selection {
             }
             return Ok((targets, absences));
         }
-        let reason = format!("{}\n  nor is it a plugin; for another API, name its --vendor", reasons[0]);
+        let own = "a function with its own signature needs a plugin; `gemm-cts vendors --export example.c` prints one";
+        let reason = format!("{}\n  nor is it a plugin; for another API, name its --vendor\n  {own}", reasons[0]);
         Ok((Vec::new(), vec![Absence { vendor: "cblas".into(), reason, required: true }]))
     }
 

@@ -1,6 +1,7 @@
 //! Turns a finished run into a bundle: the verdict, the JUnit file, any certificate, and the manifest.
 
 use super::bundle::{Bundle, BundleFile, BundleFormat, to_json};
+use super::coverage::WaiverCoverage;
 use super::evidence::{Evidence, InstalledProfile};
 use super::level::Level;
 use super::points::{self, RuledPoint, Ruling};
@@ -24,7 +25,7 @@ pub fn issue(
     waivers: Waivers,
     redactor: &Redactor,
     folder: &Path,
-) -> Result<(Bundle, Verdict), Refusal> {
+) -> Result<(Bundle, Verdict, WaiverCoverage), Refusal> {
     let failed = |error| Refusal::Unreadable(format!("cannot make the bundle in {}: {error}", folder.display()));
     let run = std::fs::read(folder.join(BundleFile::Run.name())).map_err(failed)?;
     let json = |mut value| {
@@ -65,7 +66,7 @@ pub fn issue(
             .then(|| (BundleFile::Certificate, certificate::render(level, &evidence, &verdict, BundleFormat::LATEST))),
     );
     bundle.add_manifest();
-    Ok((bundle, verdict))
+    Ok((bundle, verdict, WaiverCoverage::of(level, &evidence.points, &rulings)))
 }
 
 /// The run as the level judges it, so that JUnit fails just when there is no certificate.

@@ -5,6 +5,7 @@
 mod archive;
 mod bundle;
 mod certificate;
+mod coverage;
 mod digest;
 mod evidence;
 mod first_format;
@@ -21,6 +22,7 @@ mod verify;
 mod waivers;
 
 pub use bundle::{Bundle, BundleFile};
+pub use coverage::WaiverCoverage;
 pub use evidence::InstalledProfile;
 pub use issue::issue;
 pub use level::{Level, SEED};

@@ -1,9 +1,10 @@
 //! Writes and reads a bundle, as a folder and as one archive.
 
 use super::bundle::{Bundle, BundleFile, MAX_BYTES};
-use super::{Refusal, archive};
+use super::{Level, Refusal, archive};
 use crate::gemm::Named;
 use crate::output::{Force, Kind, Output, OutputError, Syntax};
+use crate::text::path_word;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -36,7 +37,7 @@ impl Bundle {
         };
         let problem = match read {
             Ok(bundle) if bundle.0.contains_key(&BundleFile::Manifest) => return Ok(bundle),
-            Ok(_) => format!("it has no {}", BundleFile::Manifest),
+            Ok(_) => without_manifest(path),
             Err(archive::Error::Unreadable(error)) => error.to_string(),
             Err(altered) => return Err(Refusal::because(altered)),
         };
@@ -65,6 +66,22 @@ impl Bundle {
         match source.take(size).read_to_end(bytes)? as u64 == size {
             true => Ok(()),
             false => Err(io::Error::other(format!("{part} is cut short"))),
+        }
+    }
+}
+
+/// Given several levels, `certify` writes a folder for each inside the one that the user named.
+fn without_manifest(path: &Path) -> String {
+    let folders = Level::all().into_iter().map(|level| path.join(level.name));
+    let bundles: Vec<_> = folders
+        .filter(|folder| folder.join(BundleFile::Manifest.name()).exists())
+        .map(|folder| path_word(&folder))
+        .collect();
+    let problem = format!("it has no {}", BundleFile::Manifest);
+    match bundles.is_empty() {
+        true => problem,
+        false => {
+            format!("{problem}. Each level has its own bundle, so verify these one by one: {}", bundles.join(", "))
         }
     }
 }

@@ -12,7 +12,7 @@ mod steps;
 mod subject;
 mod trust;
 
-pub use arrays::{Arrays, arrays};
+pub use arrays::{Arrays, NoArrays, arrays};
 pub use fault::{Fault, run_command, volume};
 pub use program::program;
 pub use recorded::Recorded;

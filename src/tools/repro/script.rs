@@ -125,22 +125,46 @@ fn trial(capabilities: &Capabilities, route: Route, fault: &Fault, round: &Round
     json!({"tensors": tensors, "calls": calls, "graph": conditions.context == CallContext::Graph, "sub_batch": sub_batch})
 }
 
-/// For each element of an output: its bytes in the image, its indices, its true value and its tolerance.
+/// Adjacent elements of an output's column, or of its row, that have the same true value and tolerance.
+struct Span {
+    /// The first element's offset in the image, and its indices.
+    start: usize,
+    place: Vec<usize>,
+    /// The real part, the imaginary part and the tolerance. They are text, since JSON has no Inf or NaN.
+    numbers: [String; 3],
+    count: usize,
+}
+
+/// An output's true values, as spans, which keep the script of a case with uniform data short.
 fn spell_expected(problem: &Problem, output: Role, expected: &[Expected]) -> Value {
     let Tensor { layout, element, .. } = Tensor::new(problem, output);
+    let (is_by_column, is_one) = (problem.layouts[Operand::C] == Layout::Col, problem.products() == 1);
     let places = problem.matrices(output).enumerate().flat_map(|(matrix, (group, _))| {
-        let (stored, is_one) = (problem.stored(&problem.groups[group], output), problem.products() == 1);
+        let stored = problem.stored(&problem.groups[group], output);
         (0..stored.elements()).map(move |index| {
             let (line, at) = (index / stored.length, index % stored.length);
-            let [row, column] = if problem.layouts[Operand::C] == Layout::Col { [at, line] } else { [line, at] };
+            let [row, column] = if is_by_column { [at, line] } else { [line, at] };
             if is_one { vec![row, column] } else { vec![matrix, row, column] }
         })
     });
-    let each = expected.iter().zip(places).map(|(each, place)| {
-        // As text, since JSON has no Inf or NaN. With a tolerance of NaN, any value is right.
+    let (axis, size) = (usize::from(!is_one) + usize::from(!is_by_column), element.bytes(1));
+    let mut spans = Vec::<Span>::new();
+    for (each, place) in expected.iter().zip(places) {
+        // With a tolerance of NaN, any value is right.
         let (value, tolerance) = value_and_tolerance(each, element).unwrap_or((each.value, f64::NAN));
-        let [re, im, tolerance] = [value.re, value.im, tolerance].map(|number| format!("{number:?}"));
-        json!([layout.bytes_of(each.offset, 1).start, element.bytes(1), place, re, im, tolerance])
-    });
-    each.collect()
+        let numbers = [value.re, value.im, tolerance].map(|number| format!("{number:?}"));
+        let start = layout.bytes_of(each.offset, 1).start;
+        // Each column or row starts a new span, since its index along the axis is 0.
+        let continues = |span: &&mut Span| {
+            (span.start + span.count * size, span.place[axis] + span.count, &span.numbers)
+                == (start, place[axis], &numbers)
+        };
+        match spans.last_mut().filter(continues) {
+            Some(span) => span.count += 1,
+            None => spans.push(Span { start, place, numbers, count: 1 }),
+        }
+    }
+    let spell =
+        |Span { start, place, numbers: [re, im, tolerance], count }| json!([start, place, count, re, im, tolerance]);
+    json!({"size": size, "axis": axis, "spans": spans.into_iter().map(spell).collect::<Vec<_>>()})
 }

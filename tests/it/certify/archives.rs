@@ -93,6 +93,7 @@ fn an_archive_may_hold_only_the_files_of_a_bundle() {
     let sandbox = Sandbox::new();
     sandbox.gemm_cts(certify("fp8-1", &["--vendor", "builtin"])).finish().exits(1);
     sandbox.shell(&format!("tar xzf {BUNDLE}")).finish().exits(0);
+    verify(&sandbox, &["."]).exits(2).says("it has no manifest.json").says("one by one: ./fp8-1");
     for (make, why) in [
         ("echo text > bad.tgz", "cannot read bad.tgz as a bundle"),
         ("head -c 2000 out/bundle.tar.gz > bad.tgz", "cannot read bad.tgz as a bundle"),

@@ -16,14 +16,18 @@ fn a_waiver_counts_only_where_the_level_allows_one() {
     };
     let (sandbox, run) = with("batch-offset-32-bit", "batched", "");
     assert_eq!(junit_findings(run.exits(0).says("meets batched-1, with waivers")), 0);
+    run.says("the waivers cover 1 of 1 failed point\ncertified: ");
     assert!(text(&sandbox, "out/certificate.html").contains("Known &lt;b&gt;fault"));
     verify_any_signer(&sandbox, BUNDLE).exits(0).says("of huge-strides: Known <b>fault</b>.");
     sandbox.gemm_cts(["report", "out", "--out", "page.html"]).finish().says("Certified: batched-1, with waivers");
 
     let (sandbox, run) = with("batch-offset-32-bit", "batched", "expires: 2020-01-01");
     earns_nothing(&sandbox, &run, "the first is batched-1/huge-strides/");
+    run.says("can be waived, in huge-strides:").says("`gemm-cts expect out --out waivers.yaml`");
+    assert!(!run.stdout.contains("cannot be waived"), "{run}");
     let (sandbox, run) = with("groups-share-alpha", "grouped", "");
     earns_nothing(&sandbox, &run, "the level allows no waiver here");
+    assert!(!run.says("points cannot be waived").stdout.contains("can be waived"), "{run}");
 }
 
 #[test]
@@ -37,8 +41,10 @@ fn not_run_and_crashed_are_waived_apart() {
     };
     let (sandbox, run) = with("HUGE=crashes", "--waivers");
     earns_nothing(&sandbox, &run, "may be waived here, but only with --crash-waivers");
+    run.says("with `--crash-waivers waivers.yaml`");
     let (sandbox, run) = with("HUGE=declines", "--crash-waivers");
     earns_nothing(&sandbox, &run, "skipped as declined");
+    run.says("for skipped points, list their ids");
 
     for (huge, flag, skip, outcome, example) in [
         ("HUGE=crashes", "--crash-waivers", json!(null), "crashed, hung or returned an error", "SIGABRT"),

@@ -124,6 +124,7 @@ fn a_script_shows_each_kind_of_fault_and_passes_once_it_is_mended() {
     let past = "numpy.lib.stride_tricks.as_strided(a, (a.size + 1,), (4,))[-1] + 0";
     for (fault, keys, words) in [
         ("out[-1, -1] = numpy.nan", "size: 5, step_a: -2, flip_c: true", "is nan, expected"),
+        ("out[2:3, 1:2] = numpy.nan", "size: 5, data: ones", "out[2, 1] is nan, expected"),
         ("out[0, 0] += len(a) > 2", "groups: [2x2x2, 3x4x5], data: real", "FAULT: f is wrong"),
         ("numpy.lib.stride_tricks.as_strided(out, (2,), (-4,))[1] = 0", "size: 5", "outside the output"),
         (past, "size: 5", "Segmentation fault"),

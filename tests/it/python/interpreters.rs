@@ -60,8 +60,16 @@ fn a_rerun_command_names_the_interpreter_but_repro_does_not_take_it_from_the_rec
     let sandbox = Sandbox::new();
     let run = command(&sandbox, &function("pass"), ONE).arg("--interpreter").arg(environment()).finish();
     run.exits(1).says(&format!("--env GEMM_CTS_INTERPRETER_PATH={}", environment().display()));
+    run.says(".py, with numpy ");
     run.says(&format!(":plain --interpreter {}", environment().display()));
-    sandbox.gemm_cts(["repro", "run", "/", "--out", "bug"]).finish().says("GEMM_CTS_INTERPRETER_PATH is left out");
+    let advice = format!(
+        "not taken from a record; if you trust the run, give `--interpreter {}` again",
+        environment().display()
+    );
+    let repro = sandbox.gemm_cts(["repro", "run", "/", "--out", "bug", "--npy"]).env("VIRTUAL_ENV", "absent").finish();
+    repro.exits(4).says(&advice).says("no arrays were written: the library could not be loaded");
+    assert!(!repro.stdout.contains("GEMM_CTS_INTERPRETER_PATH"), "{repro}");
+    sandbox.gemm_cts(["run", "--failed", "run", "--out", "again"]).finish().exits(2).says(&advice);
 }
 
 #[test]

@@ -71,6 +71,19 @@ def is_right(
     )
 
 
+def elements(tensor: dict[str, Any]) -> list[tuple[Any, ...]]:
+    """Each element of an output: its offset, size, indices, true value and tolerance. An input has none."""
+    if "expected" not in tensor:
+        return []
+    size, axis, each = tensor["expected"]["size"], tensor["expected"]["axis"], []
+    for start, first, count, *numbers in tensor["expected"]["spans"]:
+        for step in range(count):
+            place = list(first)
+            place[axis] += step
+            each.append((start + step * size, size, place, *numbers))
+    return each
+
+
 def faults(
     declared: Declaration, framework: Framework, trial: dict[str, Any]
 ) -> list[str]:
@@ -119,12 +132,12 @@ def faults(
             make_call(declared, framework, placed(call))
     if part:
         whole = download(part["output"])
-        for at, size, place, *_ in tensors[part["output"]]["expected"][: part["count"]]:
+        for at, size, place, *_ in elements(tensors[part["output"]])[: part["count"]]:
             if whole[at : at + size] != alone[at : at + size]:
                 found.append(f"out{place} has other bits in a smaller batch")
     for name, tensor in tensors.items():
         now, parameter = download(name), "out" if name in ("C", "D") else name
-        for at, size, place, real, imaginary, tolerance in tensor.get("expected", []):
+        for at, size, place, real, imaginary, tolerance in elements(tensor):
             got, expected = (
                 decode(tensor, now, at),
                 complex(float(real), float(imaginary)),
