@@ -18,6 +18,8 @@ pub struct Exposure {
     pub tested: u64,
     pub skipped: u64,
     pub unread: u64,
+    /// Not among the tested: some of their points ran and showed no fault, and the others were left out.
+    pub partly_tested: u64,
     /// The calls that fail in the library's first choice of algorithm. In a diff, only those that newly fail.
     pub faults: Calls,
     /// The calls that fail only in other algorithms.
@@ -61,11 +63,21 @@ pub fn stack_of(target: &TargetRecord) -> &str {
     target.device.as_ref().map_or(target.label(), |device| &device.model)
 }
 
+fn calls_on<'a>(run: &'a Summary, targets: &[&TargetRecord]) -> impl Iterator<Item = (&'a u64, &'a TestedCall)> {
+    let of_targets = run.workload.iter().filter(|(label, _)| targets.iter().any(|target| target.label() == &***label));
+    of_targets.flat_map(|(_, calls)| &calls.0)
+}
+
+/// The count of each call of which any point ran, by its key.
+fn begun(run: &Summary, targets: &[&TargetRecord]) -> HashMap<u64, u64> {
+    let ran = calls_on(run, targets).filter(|(_, call)| call.result > CallResult::Skipped);
+    ran.map(|(key, call)| (*key, call.count)).collect()
+}
+
 /// Each call with its most severe result on any of the targets.
 fn results<'a>(run: &'a Summary, targets: &[&TargetRecord]) -> HashMap<u64, &'a TestedCall> {
     let mut all = HashMap::<_, &TestedCall>::new();
-    let of_targets = run.workload.iter().filter(|(label, _)| targets.iter().any(|target| target.label() == &***label));
-    for (key, call) in of_targets.flat_map(|(_, calls)| &calls.0).filter(|(_, call)| !call.is_undecided()) {
+    for (key, call) in calls_on(run, targets).filter(|(_, call)| !call.is_undecided()) {
         all.entry(*key)
             .and_modify(|known| *known = if call.result > known.result { call } else { known })
             .or_insert(call);
@@ -92,6 +104,14 @@ impl Exposure {
         let was_skipped = |key: &u64| {
             before.as_ref().and_then(|before| before.get(key)).is_some_and(|call| call.result == CallResult::Skipped)
         };
+        let is_tested = |key: &u64, result| result > CallResult::Skipped && ran_before(key);
+        let is_skipped = |key: &u64, result| result == CallResult::Skipped || was_skipped(key);
+        let begun_before = baseline.map(|baseline| begun(baseline.run, &baseline.targets));
+        let mut partly_tested = begun(run, targets);
+        partly_tested.retain(|key, _| {
+            begun_before.as_ref().is_none_or(|before| before.contains_key(key))
+                && now.get(key).is_none_or(|call| !is_tested(key, call.result) && !is_skipped(key, call.result))
+        });
         let fault = |key: &u64, result| baseline.map_or(Some(result), |baseline| baseline.new_faults.get(key).copied());
         let sum = |of: fn(&crate::record::SuiteSource) -> Option<u64>| {
             run.header.suites.iter().filter_map(of).fold(0, u64::saturating_add)
@@ -104,9 +124,10 @@ impl Exposure {
         (calls > 0).then(|| Self {
             targets: labels,
             calls,
-            tested: those(&|key, result| result > CallResult::Skipped && ran_before(key)).calls,
-            skipped: those(&|key, result| result == CallResult::Skipped || was_skipped(key)).calls,
+            tested: those(&is_tested).calls,
+            skipped: those(&is_skipped).calls,
             unread: sum(|suite| suite.unread_calls),
+            partly_tested: partly_tested.into_values().fold(0, u64::saturating_add),
             faults: those(&|key, result| fault(key, result) == Some(CallResult::Fails)),
             faults_if_tuned: those(&|key, result| fault(key, result) == Some(CallResult::FailsIfTuned)),
             old_faults: those(&|key, result| result == CallResult::Fails && fault(key, result) != Some(result)),

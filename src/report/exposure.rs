@@ -14,9 +14,14 @@ pub fn statements(all: &[Exposure], is_diff: bool) -> Vec<String> {
     all.iter().flat_map(of_stack).collect()
 }
 
-fn coverage(&Exposure { calls, tested, skipped, unread, .. }: &Exposure, is_diff: bool) -> String {
-    let absent = calls.saturating_sub(tested).saturating_sub(skipped).saturating_sub(unread);
-    let gaps = [(skipped, "skipped"), (unread, "not read from its log"), (absent, "not run")];
+fn coverage(&Exposure { calls, tested, skipped, unread, partly_tested, .. }: &Exposure, is_diff: bool) -> String {
+    let absent = [tested, partly_tested, skipped, unread].into_iter().fold(calls, u64::saturating_sub);
+    let gaps = [
+        (partly_tested, "only partly tested, since some of their points were not run"),
+        (skipped, "skipped"),
+        (unread, "not read from its log"),
+        (absent, "not run"),
+    ];
     let gaps: String =
         gaps.iter().filter(|(count, _)| *count > 0).map(|(count, why)| format!("; {count} {why}")).collect();
     let place = if is_diff { " on both stacks" } else { "" };
@@ -27,6 +32,9 @@ fn faults(exposure: &Exposure, is_diff: bool) -> String {
     let (fault, Exposure { faults, old_faults, calls, tested, .. }) =
         (if is_diff { "new fault" } else { "fault" }, exposure);
     let mut text = match (faults.calls, old_faults.calls) {
+        (0, _) if *tested == 0 && exposure.partly_tested > 0 => {
+            "Exposure unknown: none of the job's calls was tested in full.".into()
+        }
         (0, _) if *tested == 0 => "Exposure unknown: none of the job's calls was tested.".into(),
         (0, 0) if tested == calls => format!("Not exposed: no {fault} lies in a kernel that the job gets."),
         (0, 0) => format!("Exposure unknown in part: no {fault} lies in a kernel that the tested calls get."),

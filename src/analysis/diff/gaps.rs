@@ -2,7 +2,7 @@
 
 use super::classify::PointFinding;
 use super::compact::CompactPoint;
-use super::{Class, Classes, Diff};
+use super::{Class, Classes, Diff, Times};
 use crate::record::{Agreement, RunProblem, Shortfall, SkipKind, Summary};
 use crate::text::counted;
 
@@ -43,9 +43,14 @@ impl Diff {
         let open = self.short_of_resources().into_iter().chain(self.unanswered(asked, same_data));
         problems.extend(open.map(|message| RunProblem { kind: Shortfall::Environment, message }));
 
+        let whose = |is_alike| if is_alike { "both runs have" } else { "the new run has" };
+        let (filtered, narrowed) = (
+            whose(old.header.filter == new.header.filter),
+            whose(old.header.subset_flags() == new.header.subset_flags()),
+        );
         let filter = new.header.filter.iter().filter(|filter| !filter.is_empty());
-        notes.extend(filter.map(|filter| format!("the new run has only the points whose id holds “{filter}”")));
-        notes.extend(new.header.subset_flags().map(|flags| format!("the new run has only the points of {flags}")));
+        notes.extend(filter.map(|filter| format!("{filtered} only the points whose id holds “{filter}”")));
+        notes.extend(new.header.subset_flags().map(|flags| format!("{narrowed} only the points of {flags}")));
         let edited: Vec<_> = old.header.edited_suites(&new.header).map(|suite| suite.name.as_str()).collect();
         notes
             .extend((!edited.is_empty()).then(|| format!("the suite changed between the runs: {}", edited.join(", "))));
@@ -122,9 +127,11 @@ impl Diff {
         let found = self.classes();
         let unseen = asked.iter().filter(|class| !found.contains_key(class));
         let mut open: Vec<_> = unseen.filter_map(|class| Some((class, need(class)?))).collect();
+        let busy =
+            format!("can be judged, since the host was busy; repeat the new run or, {}", Times::BUSY_HOST_ADVICE);
         let mut timed = self.comparisons.iter().filter_map(|comparison| comparison.times).peekable();
         if self.gate.has(Class::Slower) && timed.peek().is_some() && timed.all(|times| times.excused == times.points) {
-            open.push((Class::Slower, "can be judged, since the host was busy; repeat the new run"));
+            open.push((Class::Slower, &busy));
         }
         open.into_iter().map(|(class, need)| format!("--fail-on {class}: no passing point {need}")).collect()
     }

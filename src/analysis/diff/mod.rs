@@ -25,9 +25,9 @@ mod untested;
 
 pub use changed::ChangedPoint;
 pub use class::{Class, Classes};
+pub use distance::DistanceCheck;
 pub use model::{EnvironmentChange, Example, Group, Options, Run, TargetDiff, Times, Weight};
 
-use crate::analysis::distance::Distance;
 use crate::analysis::exposure::Exposure;
 use crate::record::{Outcome, ReadError, RunProblem, Shortfall};
 use changed::ComparedRuns;
@@ -58,8 +58,8 @@ pub struct Diff {
     pub comparisons: Vec<TargetDiff>,
     /// Where the suites count their calls.
     pub exposure: Vec<Exposure>,
-    /// The distances beyond `--max-distance`, each with its limit. They are a regression.
-    pub too_far: Vec<(Distance, f64)>,
+    /// One that fails is a regression.
+    pub distance_checks: Vec<DistanceCheck>,
     /// The classes that are a regression.
     pub gate: Classes,
     /// Why the diff cannot pass, even with no regression.
@@ -108,7 +108,7 @@ impl Diff {
             environment: environment::of_runs(&old.summary, &new.summary),
             comparisons,
             exposure: Vec::new(),
-            too_far: Vec::new(),
+            distance_checks: Vec::new(),
             gate: usual.chain(options.fail_on.iter()).filter(|&class| !options.allow.has(class)).collect(),
             problems: Vec::new(),
             notes: Vec::new(),
@@ -122,7 +122,7 @@ impl Diff {
         if other_data.is_none() {
             diff.measure_distances();
         }
-        diff.gate_distances(options);
+        diff.gate_distances(options)?;
         let groups = groups::find(&diff)?;
         diff.comparisons.iter_mut().zip(groups).for_each(|(comparison, groups)| comparison.groups = groups);
         Ok(diff)
@@ -143,7 +143,7 @@ impl Diff {
         let has = |kind| self.problems.iter().any(|problem| problem.kind == kind);
         match () {
             () if self.classes().keys().any(|&class| self.gate.has(class)) => Outcome::Findings,
-            () if !self.too_far.is_empty() => Outcome::Findings,
+            () if self.too_far().next().is_some() => Outcome::Findings,
             () if has(Shortfall::Environment) => Outcome::Environment,
             () if has(Shortfall::Incomplete) => Outcome::Incomplete,
             () => Outcome::Conforms,

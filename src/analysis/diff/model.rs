@@ -92,6 +92,13 @@ pub struct Times {
     pub excused: u64,
     /// Old and new: each call's time on its fastest entry, times its count. Only where counts are known.
     pub workload_seconds: Option<[f64; 2]>,
+    /// The workload's calls that those seconds cover, and all its calls in the comparison.
+    pub timed_calls: u64,
+    pub calls: u64,
+}
+
+impl Times {
+    pub const BUSY_HOST_ADVICE: &str = "for a threaded CPU library, make both runs with --env OMP_NUM_THREADS=1";
 }
 
 /// Points of one class that have something in common.

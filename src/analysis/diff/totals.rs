@@ -7,8 +7,9 @@ use super::noise::{self, NoiseModel, Speed};
 use super::pairing::{Cards, TargetPair};
 use super::precision::PrecisionLoss;
 use super::{Class, TargetDiff, Times, environment};
-use crate::gemm::Clause;
-use crate::record::{Timing, WorkloadShare};
+use crate::gemm::{Clause, EntryKind};
+use crate::record::{Timing, WorkloadShare, split_entry};
+use crate::text::counted;
 use std::collections::{BTreeMap, HashSet};
 
 /// Judges the times too, since that takes all of the pair's points.
@@ -58,9 +59,27 @@ pub fn sum_up(
         }
     }
     comparison.total = (&total).into();
+    comparison.times = comparison.times.map(|times| Times { calls: total.calls, ..times });
     comparison.classes = classes.into_iter().map(|(class, share)| (class, (&share).into())).collect();
     comparison.insights.extend(precision_loss.insight(&comparison.environment));
+    comparison.insights.extend(looped_before([old, new], findings));
     comparison
+}
+
+/// Such calls count as tested on both stacks, though the old one never made them as the job does.
+fn looped_before([old, new]: [&CompactRun; 2], findings: &PairFindings) -> Option<String> {
+    let is_loop =
+        |run: &CompactRun, point: &CompactPoint| split_entry(run.string(point.entry)).1 == Some(EntryKind::Loop);
+    let mut looped = WorkloadShare::default();
+    for (place, finding) in &findings.new {
+        let own = &new.points[*place as usize];
+        let before = finding.counterpart.map(|place| &old.points[place as usize]);
+        if own.ran() && !is_loop(new, own) && before.is_some_and(|before| before.ran() && is_loop(old, before)) {
+            looped.add(own.calls());
+        }
+    }
+    let calls = (looped.calls > 0).then(|| counted(looped.calls, "batched call"))?;
+    Some(format!("The old run made {calls} of the workload only as a loop of plain calls."))
 }
 
 fn judge_times(
@@ -81,11 +100,13 @@ fn judge_times(
     }
     let (judge, mut excused) = (judge(&pairs), 0);
     let mut fastest: BTreeMap<u64, [f64; 2]> = BTreeMap::new();
+    let mut covered = WorkloadShare::default();
     for (finding, compact, [old, new]) in timed {
         let speed = judge.speed(old, new);
         finding.test(Class::Slower, speed == Speed::Slower);
         finding.test(Class::Faster, speed == Speed::Faster);
         excused += u64::from(speed == Speed::Excused);
+        covered.add(compact.calls());
         if let Some(call) = compact.calls() {
             let least = fastest.entry(call.key).or_insert([f64::INFINITY; 2]);
             *least = [0, 1].map(|side| least[side].min([old, new][side].median * 1e-6 * call.count as f64));
@@ -98,5 +119,7 @@ fn judge_times(
         noise: judge.noise,
         excused,
         workload_seconds: fastest.into_values().reduce(|sum, each| [sum[0] + each[0], sum[1] + each[1]]),
+        timed_calls: covered.calls,
+        calls: covered.calls,
     })
 }

@@ -1,7 +1,7 @@
 //! A diff as JUnit XML: a test suite for each comparison, and a test case for each case on each entry.
 
 use super::text::opening;
-use crate::analysis::diff::{Class, Diff, Example, TargetDiff};
+use crate::analysis::diff::{Class, Diff, DistanceCheck, Example, TargetDiff};
 use crate::record::Trial;
 use crate::report::junit::{body, error_case, test_suite, to_xml};
 use crate::text::printable;
@@ -49,11 +49,9 @@ pub fn write(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
         let notes = opening(diff).into_iter().chain(comparison.insights.iter().chain(&diff.notes).cloned());
         report.add_testsuite(suite(&comparison.name, cases, notes.collect()));
     }
-    let too_far = |words: String| {
-        TestCaseBuilder::failure(&attribute(&words), Duration::ZERO, "max-distance", &attribute(&words)).build()
-    };
-    if !diff.too_far.is_empty() {
-        report.add_testsuite(suite("distance", diff.too_far_in_words().map(too_far).collect(), Vec::new()));
+    if !diff.distance_checks.is_empty() {
+        let cases = diff.distance_checks.iter().map(|check| distance_case(diff, check)).collect();
+        report.add_testsuite(suite("distance", cases, Vec::new()));
     }
     let errors = diff.problems.iter().enumerate().map(|(index, problem)| error_case(index, problem, attribute).build());
     if !diff.problems.is_empty() {
@@ -71,6 +69,17 @@ fn rows(diff: &Diff, comparison: &TargetDiff) -> BTreeMap<String, Row> {
         rows.entry(format!("{}/{}", trial.case, trial.entry)).or_default().ran |= trial.counts.ran() > 0;
     }
     rows
+}
+
+/// Its name holds no measurement, so that a CI system can follow it from run to run.
+fn distance_case(diff: &Diff, check: &DistanceCheck) -> TestCase {
+    let (name, words) = (format!("max-distance/{}", check.distance.signature), attribute(&check.to_string()));
+    let mut case = match check.fails() {
+        true => TestCaseBuilder::failure(&name, Duration::ZERO, "max-distance", &words).build(),
+        false => TestCaseBuilder::success(&name, Duration::ZERO).set_system_out(&body(&words)).build(),
+    };
+    case.set_classname(&attribute(&diff.comparisons[check.comparison].name));
+    case
 }
 
 fn test_case(diff: &Diff, comparison: &TargetDiff, name: &str, row: &Row) -> TestCase {

@@ -1,6 +1,6 @@
 //! The wording that every format shares.
 
-use crate::analysis::diff::{Class, Diff, EnvironmentChange, Example, Group, TargetDiff, Times, Weight};
+use crate::analysis::diff::{Class, Diff, DistanceCheck, EnvironmentChange, Example, Group, TargetDiff, Times, Weight};
 use crate::record::Outcome;
 use crate::report::distance::normwise;
 use crate::text::{counted, duration, share};
@@ -25,18 +25,33 @@ impl fmt::Display for Weight {
 
 impl fmt::Display for Times {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { points, ratio, noise, excused, workload_seconds } = *self;
+        let Self { points, ratio, noise, excused, workload_seconds, timed_calls, calls } = *self;
         let (points, noise) = (counted(points, "timed point"), noise * 100.0);
         write!(f, "the median of {points} takes {ratio:.2}× as long; up to {noise:.0}% is taken for noise")?;
         if excused > 0 {
             write!(f, "; {} took longer while the host was busy, and cannot be judged", counted(excused, "point"))?;
+            write!(f, " ({})", Self::BUSY_HOST_ADVICE)?;
         }
-        match workload_seconds {
-            Some([old, new]) => {
-                write!(f, "; the workload's calls take {} → {}", duration(old * 1e6), duration(new * 1e6))
+        if let Some([old, new]) = workload_seconds {
+            write!(f, "; the workload's calls take {} → {}", duration(old * 1e6), duration(new * 1e6))?;
+            if timed_calls < calls {
+                write!(f, ", counting only the {timed_calls} of {calls} calls that both runs timed")?;
             }
-            None => Ok(()),
         }
+        Ok(())
+    }
+}
+
+impl fmt::Display for DistanceCheck {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { distance, limit, worst_point, .. } = self;
+        let place = worst_point.as_ref().map(|id| format!(" at {id}")).unwrap_or_default();
+        write!(
+            f,
+            "{} outputs {} apart{place} (the limit is {limit:e})",
+            distance.signature,
+            normwise(distance.normwise)
+        )
     }
 }
 
@@ -82,7 +97,7 @@ impl Group {
     /// What its points have in common.
     pub fn cause(&self) -> String {
         let conditions = match (self.conditions.join(", "), self.others) {
-            (none, 0) if none.is_empty() => "wherever it could show".into(),
+            (none, 0) if none.is_empty() => "at every point that could be checked for this".into(),
             (none, _) if none.is_empty() => "nothing found that sets them apart".into(),
             (conditions, 0) => conditions,
             (conditions, others) => format!("{conditions} (also true of {})", counted(others, "other point")),
@@ -119,9 +134,7 @@ impl Diff {
     }
 
     pub fn too_far_in_words(&self) -> impl Iterator<Item = String> {
-        self.too_far.iter().map(|(row, limit)| {
-            format!("{} outputs {} apart (the limit is {limit:e})", row.signature, normwise(row.normwise))
-        })
+        self.too_far().map(ToString::to_string)
     }
 
     /// The answer, in one line.

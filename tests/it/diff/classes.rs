@@ -121,8 +121,9 @@ fn a_baseline_that_falls_short_hides_no_loss_of_support() {
         diff(&old, &declining, &["--allow", "support-lost"]).exits(0).says("note: the old run");
     }
     diff(&whole.clone().cut_to(2), &whole, &[]).exits(0).says("note: the old run falls short");
-    let filtered = whole.header(json!({"filter": "s/"}));
-    diff(&filtered, &filtered, &[]).exits(0).says("note: the new run has only the points whose id holds “s/”");
+    let filtered = whole.clone().header(json!({"filter": "s/"}));
+    diff(&filtered, &filtered, &[]).exits(0).says("note: both runs have only the points whose id holds “s/”");
+    diff(&whole, &filtered, &[]).exits(0).says("note: the new run has only the points whose id holds “s/”");
 }
 
 #[test]

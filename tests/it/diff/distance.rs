@@ -78,7 +78,14 @@ fn the_same_library_twice_gives_zero_and_the_gate_takes_a_limit_for_each_type() 
     gate("b", "0").exits(0);
     gate("c", "1e-4").exits(0).says("from a sample").says("where a sum cancels");
     gate("c", "1e-9").exits(1).says("f32 outputs").says("the limit is 1e-9");
-    gate("c", "1e-4,f64=1e-18").exits(1).says("f64 outputs");
+    gate("c", "1e-4,f64=1e-18").exits(1).says("f64 outputs").says(" apart at numerics/uniform/f64/k=");
+    for (limit, exit) in [("f64=1e-4", 0), ("f64=1e-18", 1)] {
+        let flags = ["--allow", "support-lost,missing", "--format", "xml", "--max-distance", limit];
+        let junit = sandbox.gemm_cts(["diff", "a", "c"]).args(flags).finish();
+        junit.exits(exit).says(r#"<testcase name="max-distance/f64""#);
+        assert_eq!(junit.stdout.contains(r#"<failure type="max-distance""#), exit == 1);
+        assert!(!junit.stdout.contains("did not check"), "{junit}");
+    }
     gate("c", "1e-9,f32=1e-4,cf32=1e-4").exits(0);
     gate("c", "e5m2=1").exits(3).says("no e5m2 point has a sample");
     gate("d", "1").exits(3).says("with the same seed");
@@ -91,11 +98,15 @@ fn the_same_library_twice_gives_zero_and_the_gate_takes_a_limit_for_each_type() 
 fn only_a_case_with_keep_has_a_sample() {
     let sandbox = Sandbox::new();
     let suite = sandbox.suite("defaults: {type: f32, size: 9, data: real}\ncases: [{name: a}, {name: b, keep: 5}]");
-    let points = sandbox.gemm_cts(["run", suite]).mutant("").finish().exits(0).points();
+    let points =
+        sandbox.gemm_cts(["run", suite, "--type", "f32", "--out", "run"]).mutant("").finish().exits(0).points();
     for point in points {
         let digits = point["numerics"]["sample"].as_str().map(str::len);
         assert_eq!(digits, (point["case"] == "suite/b").then_some(5 * 8));
     }
+    let gate = |limit| sandbox.gemm_cts(["diff", "run", "run", "--max-distance", limit]).finish();
+    gate("0").exits(0).says("note: --max-distance did not check ").says("give each case a `keep`");
+    gate("f64=0").exits(3).says("drop its limit").says("both runs have only the points of --type f32");
 }
 
 #[test]

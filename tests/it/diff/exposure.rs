@@ -131,5 +131,7 @@ fn a_call_is_tested_only_with_all_its_points_and_one_with_no_count_is_made_once(
     let run = |filter| sandbox.gemm_cts(["run", "job.yaml", "--filter", filter]).mutant("").finish();
     run("/").says("(4 of 4)");
     run("/f64-").says("(1 of 4; 3 not run)");
-    run(".real/").says("(0 of 4; ");
+    run(".real/")
+        .says("(0 of 4; 4 only partly tested, since some of their points were not run).")
+        .says("tested in full");
 }

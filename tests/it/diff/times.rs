@@ -53,8 +53,14 @@ fn a_busy_host_is_not_taken_for_a_slow_library() {
     let calm = run(|_| beside(100.0, 10.0, 0.0));
     for busy in [run(|_| beside(190.0, 18.0, 0.0)), run(|_| beside(500.0, 10.0, 0.8))] {
         assert_eq!(moved(&busy, &calm, &[]), [0, 0]);
-        diff(&calm, &busy, &[]).exits(0).says("60 points took longer while the host was busy");
-        diff(&calm, &busy, &["--fail-on", "slower"]).exits(3).says("no passing point can be judged");
+        diff(&calm, &busy, &[])
+            .exits(0)
+            .says("60 points took longer while the host was busy")
+            .says("OMP_NUM_THREADS=1");
+        diff(&calm, &busy, &["--fail-on", "slower"])
+            .exits(3)
+            .says("no passing point can be judged")
+            .says("new run or, for a threaded");
     }
     let partly = run(|k| if k > 50 { beside(190.0, 18.0, 0.0) } else { beside(100.0, 10.0, 0.0) });
     diff(&calm, &partly, &["--fail-on", "slower"]).exits(0).says("10 points took longer");
@@ -73,7 +79,13 @@ fn the_workload_is_timed_on_each_call_s_fastest_entry() {
         let call = |micros| point("p", 8, with(timed(micros), json!({"calls": 1000})));
         Run::of([call(micros), through("GemmEx:plain", call(3.0 * micros))])
     };
-    diff(&workload(10.0), &workload(25.0), &[]).exits(0).says("the workload's calls take 10.0 ms → 25.0 ms");
+    diff(&workload(10.0), &workload(25.0), &[]).exits(0).says("the workload's calls take 10.0 ms → 25.0 ms\n");
+    let batch = |entry, more| through(entry, point("q", 9, with(more, json!({"calls": 20}))));
+    let beside = |batch| Run::of([point("p", 8, with(timed(10.0), json!({"calls": 180}))), batch]);
+    diff(&beside(batch("sgemm:loop", timed(1.0))), &beside(batch("batch:strided", breaks("fail", "exact"))), &[])
+        .exits(1)
+        .says("only the 180 of 200 calls that both runs timed")
+        .says("The old run made 20 batched calls of the workload only as a loop");
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn tf32_and_truncation_stand_out_and_the_better_is_drawn_better_whatever_is_decl
     let places = ["wide 1.0×", "usual ", "chopping ", "narrow "].map(|name| errors.find(name).unwrap());
     assert!(places.is_sorted(), "{errors}");
     page.part("arithmetic").says("A keeps only 11 of its 24 bits").says("sums truncate");
-    page.part("agreement").says("from a sample").says("differ, median");
+    page.part("agreement").says("from a sample").says("differ, median").says("through one entry point");
 }
 
 #[test]
@@ -53,6 +53,7 @@ fn several_levels_give_bundles_that_report_and_diff_read_unless_they_were_altere
     let bundle = "out/single-1/bundle.tar.gz";
     let page = Page::of(&sandbox, &["mkl", "netlib", bundle, "out/half-1/bundle.tar.gz"]);
     page.part("glance").says("no bundle given netlib").says("✓ single-1 ✗ not half-1");
+    page.part("glance").says("Error in its worst other type").says("× the best, in ");
     page.part("features").says("strided batch ✓ native ! only through a loop").says("mxfp4 – no – no");
     page.part("arithmetic").says("netlib f32 : sums keep");
     sandbox.gemm_cts(["diff", bundle, "out/single-1"]).finish().exits(0);

@@ -57,6 +57,10 @@ pub fn agreement(libraries: &[Library]) -> Option<Section> {
     };
     let shared: Vec<_> = types(&all).into_iter().map(having).filter(|(_, having)| having.len() > 1).collect();
     let body = html! {
+        p.muted {
+            "Each library is compared through one entry point for each call, the first that it ran. "
+            code { "diff" } " counts every entry point, such as the Fortran and 3M ones, so its figures can differ from these."
+        }
         @for (place, (signature, having)) in shared.iter().enumerate() {
             details open[place == 0] {
                 summary { (signature) }

@@ -29,5 +29,5 @@ pub fn sections(libraries: &[Library]) -> Vec<Section> {
 
 /// For the top of the page.
 pub fn statements(libraries: &[Library]) -> Vec<String> {
-    agreement::statement(libraries).into_iter().chain(glance::statement(libraries)).collect()
+    agreement::statement(libraries).into_iter().chain(glance::statements(libraries)).collect()
 }
