@@ -116,7 +116,7 @@ use Source::{Count, Label, Point};
 pub static FEATURES: &[Feature] = &[
     feature("case", Names, 2.5, Point(|facts| Some(&facts.point.case))),
     feature("entry", Names, 1.1, Point(|facts| Some(split_entry(facts.point.entry()).0))),
-    feature("kind", Labels, 1.05, Point(|facts| split_entry(facts.point.entry()).1.map(Named::name))).spelt(named::<EntryKind>),
+    feature("kind", Labels, 0.98, Point(|facts| split_entry(facts.point.entry()).1.map(Named::name))).spelt(named::<EntryKind>),
     feature("algorithm", Names, 0.9, Point(|facts| facts.algorithm)),
     feature("trans", Names, 1.0, Label(|call| call.trans.map(Named::name).concat().into())).swapped(),
     feature("transa", Labels, 0.99, Label(|call| call.trans[0].name().into())).swapped().spelt(named::<Transpose>),
