@@ -1,6 +1,6 @@
 //! `run --wrap`, with the real valgrind and gdb.
 
-use crate::support::{Sandbox, library};
+use crate::support::{Sandbox, library, mutant};
 
 const SUITE: &str = "cases: [{name: c, type: f32, m: [6, 7], n: 5, k: 3}]";
 
@@ -27,6 +27,15 @@ fn what_only_the_tool_can_see_is_shown_and_keeps_the_run_from_passing() {
         .says("no verdict: cblas: valgrind ended with");
     let resumed = sandbox.gemm_cts(["run", "suite.yaml", "--library", "libown.so", "--out", "run", "--resume"]);
     resumed.finish().exits(2).says("it ran under valgrind");
+}
+
+/// The plugin is first tried as a CBLAS, and compute-sanitizer fails on that worker, which makes no CUDA call.
+#[test]
+fn a_tools_failure_on_a_rejected_library_does_not_count_against_the_target() {
+    let sandbox = Sandbox::new();
+    let tool = r#"sh -c '"$@"; test -e first-worker || { touch first-worker; exit 255; }' tool"#;
+    let run = sandbox.gemm_cts(["run", sandbox.suite(SUITE), "--wrap", tool, "--library"]).arg(mutant::build("plugin"));
+    run.finish().exits(0).says("conforms");
 }
 
 /// A right sgemm for column-major NN, which writes past a buffer of its own.

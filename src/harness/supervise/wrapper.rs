@@ -45,6 +45,12 @@ impl Wrapper {
         Path::new(&self.program).file_name().and_then(|name| name.to_str()).unwrap_or(&self.program)
     }
 
+    /// The same tool with no failure noted. Discovery also starts workers for libraries that it then rejects, and
+    /// compute-sanitizer fails on such a worker, since it makes no CUDA call.
+    pub fn for_another_library(&self) -> Self {
+        Self { failure: Arc::default(), ..self.clone() }
+    }
+
     /// gdb, cuda-gdb or rocgdb.
     fn is_debugger(&self) -> bool {
         self.name().ends_with("gdb")

@@ -61,7 +61,8 @@ impl Target {
             };
             let unset = profile.env.clone().into_iter().filter(|(name, _)| std::env::var_os(name).is_none());
             let (env, loader_path) = (search.variables.clone(), profile.loader_path(&search.variables));
-            let mut launch = Launch { open, defaults: unset.collect(), env, loader_path, wrapper: wrapper.cloned() };
+            let wrapper = wrapper.map(Wrapper::for_another_library);
+            let mut launch = Launch { open, defaults: unset.collect(), env, loader_path, wrapper };
             match fallback::start(&mut launch, &profile, stop) {
                 Ok((process, identity, profile)) => {
                     return Self::new(argument, profile, launch, process, identity).check_and_list_files(trusted, stop);
